@@ -1,0 +1,1 @@
+"""The immutable tree, its interpreter, and its JSON and textbook forms."""

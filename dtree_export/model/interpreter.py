@@ -1,0 +1,140 @@
+"""The one rule that turns a row into an answer. All else is checked against it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, get_args
+
+from dtree_export.errors import (
+    MissingFeatureError,
+    ModelError,
+    UnseenValueError,
+    WrongTypeError,
+    check_choice,
+)
+from dtree_export.model.tree import Branch, Column, Model, Node, Value, kind_of, walk
+
+Unseen = Literal["error", "fallback"]
+Row = Mapping[str, Any] | Sequence[Any]
+
+
+def classify(model: Model, row: Row, unseen: Unseen = "error") -> Value:
+    """Return the tree's answer for one row."""
+    return answering_node(model, row, unseen).predict
+
+
+def answering_node(model: Model, row: Row, unseen: Unseen = "error") -> Node:
+    """Return the node at which a row stops."""
+    taken = path(model.root, check_row(model, row, unseen))
+    return taken[-1].node if taken else model.root
+
+
+def path(root: Node, checked: Mapping[str, Value | None]) -> list[Branch]:
+    """Return the branches that a checked row takes."""
+    taken = []
+    node = root
+    while node.split is not None and (branch := choose(node, checked[node.split])):
+        taken.append(branch)
+        node = branch.node
+    return taken
+
+
+def choose(node: Node, value: Value | None) -> Branch | None:
+    """Return the branch that takes a checked value (None is missing), if any does."""
+    if value is None:
+        return next((branch for branch in node.branches if branch.missing), None)
+    other = None
+    for branch in node.branches:
+        if _holds(branch, value):
+            return branch
+        if branch.other:
+            other = branch
+    return other
+
+
+def _holds(branch: Branch, value: Any) -> bool:
+    if branch.at_most is not None:
+        return bool(value <= branch.at_most)
+    if branch.above is not None:
+        return bool(value > branch.above)
+    return value in branch.values
+
+
+def check_row(model: Model, row: Row, unseen: Unseen = "error") -> dict[str, Value | None]:
+    """Return the value of each feature that the tree splits on, None where it is missing."""
+    check_choice("unseen", unseen, get_args(Unseen))
+    named = _by_name(model, row)
+    # Asking `keys` keeps a defaultdict from making a value up.
+    keys = named.keys()
+    checked = {}
+    for feature in model.used:
+        if feature.name not in keys:
+            raise MissingFeatureError(
+                f"The row has no {feature.name!r}. If its value is missing, pass None."
+            )
+        checked[feature.name] = check_value(feature, named[feature.name], unseen)
+    return checked
+
+
+def _by_name(model: Model, row: Any) -> Any:
+    if hasattr(row, "keys"):
+        return row
+    if isinstance(row, str | bytes) or not hasattr(row, "__getitem__"):
+        raise WrongTypeError(f"A row is a mapping or a sequence, not {type(row).__name__}.")
+    if len(row) != len(model.features):
+        raise WrongTypeError(
+            f"The row has {len(row)} values, and the tree has {len(model.features)} features: "
+            f"{', '.join(model.by_name)}."
+        )
+    return dict(zip(model.by_name, row, strict=True))
+
+
+def check_value(feature: Column, raw: Any, unseen: Unseen) -> Value | None:
+    """Return one cell as the walk compares it: numbers as floats, missing as None."""
+    value = plain(raw)
+    if isinstance(value, str):
+        value = feature.aliases.get(value, value) if value else None
+    if value is None:
+        return None
+    if not isinstance(value, Value) or kind_of(value) != feature.kind:
+        raise WrongTypeError(f"{feature.name!r} must be a {feature.kind}, not {raw!r}.")
+    if feature.type == "category" and unseen == "error" and value not in feature.positions:
+        raise UnseenValueError(
+            f"{feature.name!r} has the value {raw!r}, which the tree has not seen. "
+            'To answer anyway, use unseen="fallback" (--unseen fallback).'
+        )
+    return value
+
+
+def plain(value: Any) -> object:
+    """Return a scalar of Python, NumPy or pandas as a str, float or bool, or None if missing."""
+    if getattr(value, "shape", None) == () and value.dtype.kind in "bU":
+        value = value.item()
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, Real | Decimal):
+        try:
+            number = float(value)
+        except OverflowError:
+            return -math.inf if value < 0 else math.inf
+        return None if math.isnan(number) else number
+    # By name, so that pandas need not be installed.
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def require_probabilities(model: Model) -> None:
+    """Refuse a tree in which some node cannot give probabilities."""
+    if model.is_regression:
+        raise ModelError("A regression tree has no probabilities. Leave out --proba.")
+    if not all(node.weights or node.counts for node, _ in walk(model.root)):
+        raise ModelError(
+            "Probabilities need `counts` or `weights` in every node, and this tree lacks them. "
+            "Train it from its table, or leave out --proba."
+        )
+
+
+def probabilities(model: Model, node: Node) -> list[float]:
+    """Return a node's probability for each class. `require_probabilities` must have passed."""
+    shares = node.shares or {}
+    return [shares.get(label, 0.0) for label in model.target.values]

@@ -1,0 +1,137 @@
+"""The immutable tree."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+Value = str | int | float | bool
+Kind = Literal["string", "number", "boolean"]
+
+MAX_DEPTH = 256
+MAX_CLASSES = 1000
+MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_WHOLE = 2**53
+
+
+def kind_of(value: Value) -> Kind:
+    """Name a value's JSON type. Python holds that `True == 1`; the format does not."""
+    if isinstance(value, str):
+        return "string"
+    return "boolean" if isinstance(value, bool) else "number"
+
+
+def as_text(value: Value) -> str:
+    """Spell a value as a table or a key of `counts` does: `red`, `2.5`, `3`, `true`."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(tidy_number(value)) if isinstance(value, float) else str(value)
+
+
+def tidy_number(number: float) -> int | float:
+    """Return a whole float as an int, so that it prints as `3` and not as `3.0`."""
+    return int(number) if abs(number) <= MAX_WHOLE and number == int(number) else number
+
+
+@dataclass(frozen=True)
+class Column:
+    """A feature, or the target."""
+
+    name: str
+    type: Literal["category", "number"]
+    values: tuple[Value, ...] = ()
+    aliases: Mapping[str, Value | None] = field(default_factory=dict)
+    blanks: int = 0
+
+    @property
+    def kind(self) -> Kind:
+        """The type that a row must hold for this column."""
+        return kind_of(self.values[0]) if self.type == "category" else "number"
+
+    @cached_property
+    def positions(self) -> Mapping[Value, int]:
+        """Each value's place in `values`. Check the kind first, as `True` finds `1` here."""
+        return {value: position for position, value in enumerate(self.values)}
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A leaf, or a split with an answer for the rows that no branch takes."""
+
+    predict: Value
+    split: str | None = None
+    branches: tuple["Branch", ...] = ()
+    counts: Mapping[Value, int] | None = None
+    weights: Mapping[Value, float] | None = None
+    rows: int | None = None
+    note: str | None = None
+
+    @property
+    def size(self) -> int | None:
+        """The training rows that came here, if the tree says."""
+        return self.rows if self.counts is None else sum(self.counts.values())
+
+    @property
+    def shares(self) -> dict[Value, float] | None:
+        """Each label's probability, from `weights`, else `counts`. Absent labels have none."""
+        amounts = self.weights or self.counts
+        if not amounts:
+            return None
+        total = sum(amounts.values())
+        return {label: amount / total for label, amount in amounts.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A node and its condition. `values`, `at_most` and `above` are JSON's `in`, `<=` and `>`."""
+
+    node: Node
+    values: tuple[Value, ...] = ()
+    at_most: float | None = None
+    above: float | None = None
+    other: bool = False
+    missing: bool = False
+
+
+def walk(root: Node) -> Iterator[tuple[Node, int]]:
+    """Yield each node with its depth, parents first, in the order of the file."""
+    stack = [(root, 0)]
+    while stack:
+        node, depth = stack.pop()
+        yield node, depth
+        stack.extend((branch.node, depth + 1) for branch in reversed(node.branches))
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that a `dtree/1` document says."""
+
+    target: Column
+    features: tuple[Column, ...]
+    root: Node
+    source: Mapping[str, Any] | None = None
+    training: Mapping[str, Any] | None = None
+    meta: Mapping[str, Any] | None = None
+    schema: str | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.target.type == "number"
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Column]:
+        return {feature.name: feature for feature in self.features}
+
+    @cached_property
+    def used(self) -> tuple[Column, ...]:
+        """The features that the tree splits on, in the order of `features`."""
+        names = {node.split for node, _ in walk(self.root)}
+        return tuple(feature for feature in self.features if feature.name in names)
+
+    @cached_property
+    def leaves(self) -> int:
+        return sum(not node.branches for node, _ in walk(self.root))
+
+    @cached_property
+    def depth(self) -> int:
+        return max(depth for _, depth in walk(self.root))

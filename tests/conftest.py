@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", help="a folder with textbook/, as-saved/ and accuracy/ tables")
+
+
+@pytest.fixture(scope="session")
+def data_folder(request):
+    """The public tables that the project does not ship."""
+    folder = request.config.getoption("--data")
+    if not folder:
+        pytest.skip("needs --data FOLDER")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command in `tmp_path`, check its exit status, and return the process."""
+
+    def run(*arguments, status=0, stdin="", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "dtree_export", *map(str, arguments)],
+            cwd=tmp_path,
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+            timeout=300,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
