@@ -1,0 +1,103 @@
+"""The `dtree-export` command: finds the subcommand, and turns each failure into one message."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from dtree_export import __version__
+from dtree_export.cli.console import result, tell
+from dtree_export.errors import DtreeError, DtreeWarning
+
+# Each is a module of this package with a function of the same name.
+COMMANDS = (
+    "train",
+    "export",
+    "predict",
+    "evaluate",
+    "show",
+    "plot",
+    "validate",
+    "verify",
+    "diff",
+    "schema",
+)
+BAD_INPUT = 2
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        result(f"dtree-export {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train a small decision tree, review it, and ship it as standalone if/else code.
+
+    Example: dtree-export train loans.csv -o tree.json -o predict.py -o tree.png
+    """
+
+
+def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    """Return the application, with just these commands."""
+    app = typer.Typer(
+        name="dtree-export",
+        callback=_overview,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        app.command(name)(getattr(importlib.import_module(f"dtree_export.cli.{name}"), name))
+    return app
+
+
+def _show_notice(message: Warning | str, *_: Any) -> None:
+    tell(str(message))
+
+
+def _interrupt(*_: Any) -> NoReturn:
+    raise KeyboardInterrupt
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit status."""
+    wanted = tuple(name for name in COMMANDS if [name] == arguments[:1])
+    with warnings.catch_warnings(action="ignore"):
+        warnings.simplefilter("always", DtreeWarning)
+        warnings.showwarning = _show_notice  # type: ignore[assignment]
+        try:
+            build_app(wanted or COMMANDS)(arguments, prog_name="dtree-export")
+        except SystemExit as stop:
+            # Typer reports a closed pipe as status 1, which here means that a check failed.
+            return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+        except DtreeError as error:
+            tell(f"error: {error}")
+            return BAD_INPUT
+        except MemoryError:
+            tell("error: There is not enough memory. Use fewer rows or columns.")
+            return BAD_INPUT
+    return 0
+
+
+def main() -> NoReturn:
+    """The console script."""
+    # Imports and trees make many objects and next to no cycles, so collecting often is waste.
+    gc.set_threshold(200_000)
+    # Being stopped then clears up half-written files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, _interrupt)
+    status = run(sys.argv[1:])
+    if status == BAD_INPUT:
+        # If standard output was the trouble, Python's own last flush would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,94 @@
+"""The `train` command."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from dtree_export import api, outputs
+from dtree_export.cli.console import result, tell, wants_colour
+from dtree_export.cli.progress import progress_bar
+from dtree_export.cli.shared import (
+    CodeName,
+    CodeProba,
+    DataPath,
+    Dialect,
+    Font,
+    Force,
+    UnseenOption,
+)
+from dtree_export.cli.table_options import with_table_options
+from dtree_export.tables.options import TableOptions
+from dtree_export.training.options import Algorithm, ClassWeight, Pruner, Task
+
+
+def _training(text: str, *flags: str, metavar: str | None = None) -> Any:
+    return Option(*flags, help=text, metavar=metavar, rich_help_panel="Training options")
+
+
+@with_table_options
+def train(
+    data: DataPath,
+    table: TableOptions,
+    output: Annotated[
+        list[str] | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write what the suffix names: .json, code or a picture. Repeatable.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the JSON document, not text.")] = False,
+    algorithm: Annotated[
+        Algorithm, _training("auto is id3 below 50 rows of classes, and otherwise compact.")
+    ] = "auto",
+    task: Annotated[Task | None, _training("Default: worked out from the target.")] = None,
+    max_depth: Annotated[int | None, _training("The most splits on any path.")] = None,
+    max_leaves: Annotated[int | None, _training("Keep the best pruning of this size.")] = None,
+    min_leaf: Annotated[int | None, _training("The fewest rows that a branch may have.")] = None,
+    prune: Annotated[Pruner | None, _training("Default: only compact is pruned.")] = None,
+    weight: Annotated[str | None, _training("Each row's weight.", metavar="COLUMN")] = None,
+    class_weight: Annotated[ClassWeight | None, _training("Weigh each class alike.")] = None,
+    cv: Annotated[int | None, _training("Also report a K-fold score.", metavar="K")] = None,
+    trace: Annotated[
+        bool, _training("Print each node's impurity and every feature's score.", "--trace")
+    ] = False,
+    proba: CodeProba = False,
+    unseen: UnseenOption = "error",
+    dialect: Dialect = None,
+    name: CodeName = None,
+    font: Font = None,
+    force: Force = False,
+) -> None:
+    """Train a tree on a table, print it, and write it as JSON, code or a picture.
+
+    Example: dtree-export train loans.csv --target repaid -o tree.json -o predict.py -o tree.png
+    """
+    for path in output or ():
+        outputs.check_output(path, outputs.form_of(path), force=force, inputs=[data])
+    with progress_bar("Training") as progress:
+        tree = api.train(
+            data,
+            algorithm=algorithm,
+            task=task,
+            max_depth=max_depth,
+            max_leaves=max_leaves,
+            min_leaf=min_leaf,
+            prune=prune,
+            weight=weight,
+            class_weight=class_weight,
+            cv=cv,
+            trace=trace,
+            progress=progress,
+            **table,
+        )
+    tell(tree.summary)
+    if output:
+        tree.save(
+            *output, force=force, proba=proba, unseen=unseen, dialect=dialect, name=name, font=font
+        )
+        tell(f"Wrote {', '.join(output)}.")
+    if trace:
+        # Standard output must stay one JSON document.
+        (tell if as_json else result)(tree.trace + "\n\n")
+    result(tree.to_json() if as_json else tree.show(colour=wants_colour()))

@@ -1,0 +1,1 @@
+"""A tree as people read it: text, rules, metrics, differences and pictures."""

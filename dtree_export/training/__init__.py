@@ -1,0 +1,1 @@
+"""Typed columns become a tree: encode, count, score, grow, prune."""
