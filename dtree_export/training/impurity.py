@@ -1,0 +1,131 @@
+"""How mixed a node is, and how much a split unmixes it."""
+
+from dataclasses import dataclass, fields
+from typing import Literal
+
+import numpy as np
+
+from dtree_export.training.arrays import Floats, Ints, changes
+from dtree_export.training.cells import Cells, Grid, Sweep
+from dtree_export.training.goal import Sample
+
+Criterion = Literal["entropy", "gini", "squared error"]
+
+# A split into two sets of values tries an order of the values for this many classes.
+LEADING_CLASSES = 3
+
+
+def x_log_x(amounts: Ints) -> Floats:
+    """Return x·log2(x), which is 0 at 0. Amounts are whole."""
+    floats = np.maximum(amounts, 1, dtype=float)
+    floats *= np.log2(floats)
+    return floats
+
+
+def square(amounts: Ints) -> Floats:
+    return np.square(amounts, dtype=float)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A level's nodes. Each array is (nodes,) but for `leaders`."""
+
+    rows: Ints
+    weight: Floats
+    impurity: Floats
+    # The weight of the wrong answers, or the squared error, with a mean row weighing 1.
+    loss: Floats
+    leaders: Ints  # (nodes, LEADING_CLASSES at most), the heaviest classes first
+
+    def take(self, nodes: Ints) -> "Summary":
+        return Summary(*(getattr(self, part.name).take(nodes, axis=0) for part in fields(self)))
+
+
+def summarise(sample: Sample, criterion: Criterion) -> Summary:
+    """Describe each node of a level."""
+    goal = sample.goal
+    if goal.numbers is not None:
+        return _summarise_numbers(sample, goal.numbers.take(sample.rows))
+    shape = (goal.classes, sample.nodes)
+    if goal.classes * sample.nodes <= 16 * len(sample.rows):
+        keys, labels = sample.class_and_node, None
+    else:
+        keys, labels, shape = _renumber_classes(sample)
+    amounts = np.bincount(keys, minlength=shape[0] * shape[1]).reshape(shape)
+    rows = amounts.sum(axis=0)
+    if goal.weights is not None:
+        amounts = np.bincount(keys, sample.measures[0], amounts.size).reshape(shape)
+    weight = amounts.sum(axis=0)
+    term = x_log_x if criterion == "entropy" else square
+    impurity = _mixture(criterion, weight, term(amounts).sum(axis=0)) / weight
+    leaders = (-amounts).argsort(axis=0, kind="stable")[:LEADING_CLASSES]
+    if labels is not None:
+        leaders = np.take_along_axis(labels, leaders, axis=0)
+    loss = (weight - amounts.max(axis=0)) / goal.unit
+    return Summary(rows, weight.astype(float), impurity, loss, leaders.T)
+
+
+def _renumber_classes(sample: Sample) -> tuple[Ints, Ints, tuple[int, int]]:
+    """Number each node's own classes from 0, as small nodes have few of many classes."""
+    classes = sample.goal.classes
+    pairs, pair = np.unique(sample.node * classes + sample.labels, return_inverse=True)
+    node, label = np.divmod(pairs, classes)
+    own = np.arange(len(pairs)) - changes(node).nonzero()[0].take(node)
+    shape = (int(own.max()) + 1, sample.nodes)
+    labels = np.zeros(shape, int)
+    labels[own, node] = label
+    return (own * sample.nodes + node).take(pair), labels, shape
+
+
+def _summarise_numbers(sample: Sample, numbers: Floats) -> Summary:
+    node, nodes = sample.node, sample.nodes
+    rows = np.bincount(node, minlength=nodes)
+    # Measured from one of its own numbers, a node of equal numbers has an error of just 0.
+    anchor = np.empty(nodes)
+    anchor[node] = numbers
+    offsets = numbers - anchor.take(node)
+    weighted, weight = offsets, rows.astype(float)
+    if sample.goal.weights is not None:
+        weighted = offsets * sample.measures[0]
+        weight = np.bincount(node, sample.measures[0], nodes).astype(float)
+    squares = np.bincount(node, weighted * offsets, nodes)
+    error = np.maximum(squares - np.bincount(node, weighted, nodes) ** 2 / weight, squares * 1e-16)
+    return Summary(
+        rows, weight, error / weight, error / sample.goal.unit, np.zeros((nodes, 1), int)
+    )
+
+
+def _mixture(criterion: Criterion, weight: Ints, terms: Floats) -> Floats:
+    """Return impurity times weight, from the sum of each class's term."""
+    return x_log_x(weight) - terms if criterion == "entropy" else weight - terms / weight
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Measures the gain of splits: the fall in entropy or Gini, or the share of squared error."""
+
+    criterion: Criterion
+    weight: Floats  # (groups,), of the group's node
+    impurity: Floats  # (groups,)
+    unit: float
+
+    def two_way(self, cells: Cells, sweep: Sweep, left: Ints, right: Ints) -> Floats:
+        """Return each candidate's gain, given the weights of its sides. Empty sides give NaN."""
+        group = cells.groups.of
+        if self.criterion == "squared error":
+            assert isinstance(cells.classes, Grid)
+            low, high = sweep.sides(cells.classes.amounts[0])
+            # The gap between the means does not lose digits, as a difference of errors would.
+            gap = low / left - high / right
+            factor = (self.unit / self.weight) ** 2 / self.impurity
+            return gap * gap * left * right * factor.take(group)
+        term = x_log_x if self.criterion == "entropy" else square
+        low_terms, high_terms = cells.classes.side_terms(term, sweep)
+        mixture = _mixture(self.criterion, left, low_terms)
+        mixture += _mixture(self.criterion, right, high_terms)
+        return self.impurity.take(group) - mixture / self.weight.take(group)
+
+    def many_way(self, cells: Cells) -> Floats:
+        """Return each group's gain in entropy, with a branch for each cell."""
+        mixture = _mixture("entropy", cells.weight, cells.classes.terms(x_log_x))
+        return self.impurity - np.add.reduceat(mixture, cells.groups.starts) / self.weight

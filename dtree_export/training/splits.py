@@ -1,0 +1,66 @@
+"""Chosen splits, and the rows that they send down each branch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dtree_export.training.arrays import Ints, changes, step_lookup
+from dtree_export.training.encode import Coded
+from dtree_export.training.goal import Sample
+
+
+@dataclass(frozen=True)
+class Splits:
+    """One split for each node of a sample, as the branch of each code that the node has."""
+
+    feature: Ints  # (nodes,)
+    node: Ints  # (cells,), rising
+    code: Ints  # (cells,), rising within a node
+    branch: Ints  # (cells,)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return changes(self.node).nonzero()[0]
+
+    @cached_property
+    def ways(self) -> Ints:
+        """Each split's number of branches."""
+        ways: Ints = np.maximum.reduceat(self.branch, self.starts).astype(int) + 1
+        return ways
+
+    @cached_property
+    def missing(self) -> Ints:
+        """The branch of the missing values, or -1 where the node has none."""
+        return np.where(self.code.take(self.starts) == 0, self.branch.take(self.starts), -1)
+
+    @cached_property
+    def bounds(self) -> list[int]:
+        return [*self.starts.tolist(), len(self.node)]
+
+    @cached_property
+    def listed(self) -> tuple[list[int], list[int]]:
+        return self.code.tolist(), self.branch.tolist()
+
+    def gaps(self) -> tuple[Ints, Ints]:
+        """Return the codes on both sides of each threshold. The lower is 0 for "is missing"."""
+        low = np.maximum.reduceat(self.code * (self.branch == 0), self.starts)
+        above = (self.branch != 0) & (self.code != 0)
+        return low, np.minimum.reduceat(np.where(above, self.code, self.code.max()), self.starts)
+
+    def children(self, node: Ints, codes: Ints, widths: Ints) -> Ints:
+        """Return the child, numbered across all the splits, for each row's node and code."""
+        child = (self.ways.cumsum() - self.ways).take(self.node) + self.branch
+        code = self.code.copy()
+        code[self.starts] = 0
+        steps = changes(child).nonzero()[0]
+        offsets = widths.cumsum() - widths
+        starts = offsets.take(self.node.take(steps)) + code.take(steps)
+        return step_lookup(starts, child.take(steps), offsets.take(node) + codes, widths.sum())
+
+
+def split_codes(coded: Coded, sample: Sample, splits: Splits) -> Ints:
+    """Return each row's code for the feature that its node splits on."""
+    places = (splits.feature * coded.codes.shape[1]).take(sample.node)
+    places += sample.rows
+    return coded.codes.take(places)
