@@ -1,0 +1,74 @@
+"""A model becomes source text."""
+
+import functools
+import importlib
+from typing import get_args
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from dtree_export.codegen.languages import LANGUAGES
+from dtree_export.codegen.options import DEFAULT_NAME, DIALECTS, Options
+from dtree_export.codegen.source import Source
+from dtree_export.errors import check_choice, notice
+from dtree_export.model.interpreter import Unseen, require_probabilities
+from dtree_export.model.resources import TEMPLATES
+from dtree_export.model.tree import Model
+
+
+def generate(
+    model: Model,
+    language: str,
+    *,
+    proba: bool = False,
+    unseen: Unseen = "error",
+    dialect: str | None = None,
+    name: str | None = None,
+    stem: str | None = None,
+) -> str:
+    """Return standalone code that answers as the tree does. `stem` is that of its file."""
+    check_choice("The language", language, LANGUAGES)
+    check_choice("unseen", unseen, get_args(Unseen))
+    if dialect is not None:
+        check_choice("dialect", dialect, DIALECTS)
+    # One command gives the same options to each of its files, so each takes those that it has.
+    if language == "sql":
+        options = _sql_options(unseen, proba, dialect)
+    else:
+        options = Options(language, unseen, proba, DEFAULT_NAME if name is None else name)
+    if options.proba:
+        require_probabilities(model)
+    return render(f"{language}.jinja", source_of(model, options, stem))
+
+
+def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Options:
+    if proba:
+        notice("The SQL is one expression, for the prediction: it has no probabilities.")
+    if dialect is None:
+        notice("The SQL is for SQLite. For duckdb, postgres or spark, use --dialect.")
+    return Options("sql", unseen, dialect=dialect or "sqlite")
+
+
+def source_of(model: Model, options: Options, stem: str | None) -> Source:
+    """Load one language, and give it the tree."""
+    module = importlib.import_module(f"dtree_export.codegen.languages.{options.language}")
+    source: Source = module.Code(model, options, stem)
+    return source
+
+
+def render(template: str, source: Source) -> str:
+    """Fill a template, which knows the source as `code`."""
+    found = _environment().get_template(template)
+    return found.render(code=source, model=source.model, proba=source.options.proba)
+
+
+@functools.cache
+def _environment() -> Environment:
+    return Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        # Its constant folding costs more than it saves on a template that is used once.
+        optimized=False,
+    )

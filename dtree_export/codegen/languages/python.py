@@ -1,0 +1,75 @@
+"""Python 3.8 and later."""
+
+import keyword
+import math
+from collections.abc import Iterable
+from functools import cached_property
+
+from dtree_export.codegen.source import Source, plain_number
+from dtree_export.codegen.text import escape_code_point, quoted, upper_case
+from dtree_export.model.tree import MAX_WHOLE, Column, Value, walk
+
+
+def _private(parts: list[str]) -> str:
+    return "_" + upper_case(parts)
+
+
+class Code(Source):
+    title = "Python"
+    keywords = frozenset(keyword.kwlist)
+    own_names = frozenset(
+        """Any CLASSES Container Decimal FEATURES Mapping OverflowError Real TARGET TypeError
+        ValueError annotations bool bytes dict float frozenset getattr hasattr int isinstance l len
+        math object row str tuple type zip""".split()  # noqa: SIM905
+    )
+    # One function, as its local variables are much of its speed.
+    function_size = math.inf
+    is_dynamic = True
+    table_style = staticmethod(_private)
+    variable = "{}"
+    forms = {  # noqa: RUF012
+        "in": "{x} in {y}",
+        "not in": "{x} not in {y}",
+        "in list": "{x} in {{{y}}}",
+        "not in list": "{x} not in {{{y}}}",
+        "boolean ==": "{x} is {y}",
+        "boolean !=": "{x} is not {y}",
+        "missing": "{x} is None",
+        "present": "{x} is not None",
+        "number missing": "_is_missing({x})",
+        "number present": "not _is_missing({x})",
+        "or": " or ",
+        "and": " and ",
+    }
+
+    def string(self, text: str) -> str:
+        return quoted(text, escape_code_point)
+
+    def number(self, number: float) -> str:
+        return plain_number(number)
+
+    def boolean(self, truth: bool) -> str:
+        return repr(truth)
+
+    def label(self, value: Value) -> str:
+        # `1` stays an int and `1.0` a float, as the interpreter returns them.
+        return repr(value) if self.model.target.kind == "number" else self.literal(value)
+
+    def reserved_fields(self) -> Iterable[str]:
+        return self.keywords | self.own_names | {self.name, self.proba_name}
+
+    def lists_values(self, feature: Column) -> bool:
+        # A value found among them needs no other check.
+        return feature.type == "category"
+
+    @property
+    def label_type(self) -> str:
+        if all(type(label) is int for label in self.model.target.values or [0.0]):
+            return "int"
+        return {"string": "str", "boolean": "bool"}.get(self.label_kind, "float")
+
+    @cached_property
+    def takes_ints(self) -> bool:
+        """Whether every int compares with the tree's numbers as its nearest double does."""
+        numbers = [b.at_most or 0 for node, _ in walk(self.model.root) for b in node.branches]
+        return all(abs(number) < MAX_WHOLE for number in numbers)

@@ -1,0 +1,89 @@
+"""Cuts a plan into functions, and flattens each into the lines that a template spells."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dtree_export.codegen.plan import Chain, Condition
+from dtree_export.model.tree import Node
+
+# Compilers count each `else if` as a level: C99 promises 127 blocks, at two for each. A chain
+# that would go deeper than this is written as separate `if`s, which is the same as all return.
+_CHAINED_LEVELS = 40
+
+
+class Step(NamedTuple):
+    """One line. `end` closes an `if`, and `call` returns the answer of the function `part`."""
+
+    kind: Literal["if", "elif", "else", "end", "answer", "call"]
+    depth: int
+    condition: Condition | None = None
+    node: Node | None = None
+    part: int = 0
+    # An answer or call that is not the last thing in its function.
+    is_early: bool = False
+
+
+class _Block(NamedTuple):
+    arms: list[tuple[Condition, "_Block"]]
+    # A node that answers, or the function that goes on.
+    end: "Node | _Block"
+    size: int
+
+
+def functions(chain: Chain, limit: float, proba: bool) -> list[list[Step]]:
+    """Return each function's steps, the root's first.
+
+    Each has about `limit` comparisons, answers and probabilities at most.
+    """
+    parts = [_cut(chain, limit, proba)]
+    # Flattening one part adds those that it calls, and this loop then reaches them.
+    return [list(_steps(part, parts)) for part in parts]
+
+
+def _cut(chain: Chain, limit: float, proba: bool) -> _Block:
+    node = chain.node
+    end: Node | _Block = node
+    size = 1 + (len(node.weights or node.counts or ()) if proba else 0)
+    arms: list[tuple[Condition, _Block]] = []
+    for condition, then in reversed(chain.arms):
+        block = _cut(then, limit, proba)
+        if block.size > limit / 2:
+            block = _Block([], block, 1)
+        added = block.size + 1 + min(len(condition.values), 4)
+        if size + added > limit:
+            end, arms, size = _Block(arms[::-1], end, size), [], 1
+        arms.append((condition, block))
+        size += added
+    return _Block(arms[::-1], end, size)
+
+
+def _steps(
+    block: _Block, parts: list[_Block], depth: int = 0, level: int = 0, early: bool = False
+) -> Iterator[Step]:
+    is_chained = 0 < len(block.arms) <= _CHAINED_LEVELS - level
+    for index, (condition, then) in enumerate(block.arms):
+        if is_chained:
+            yield Step("elif" if index else "if", depth, condition)
+            yield from _steps(then, parts, depth + 1, level + index + 1, early)
+        else:
+            yield Step("if", depth, condition)
+            yield from _steps(then, parts, depth + 1, level + 1, True)
+            yield Step("end", depth)
+    if is_chained:
+        yield Step("else", depth)
+    if isinstance(block.end, Node):
+        yield Step("answer", depth + is_chained, node=block.end, is_early=early)
+    else:
+        parts.append(block.end)
+        yield Step("call", depth + is_chained, part=len(parts) - 1, is_early=early)
+    if is_chained:
+        yield Step("end", depth)
+
+
+def flat_cases(
+    chain: Chain, path: tuple[Condition, ...] = ()
+) -> Iterator[tuple[tuple[Condition, ...], Node]]:
+    """Yield each answer with its conditions. The first whose conditions all hold is right."""
+    for arm in chain.arms:
+        yield from flat_cases(arm.then, (*path, arm.condition))
+    yield path, chain.node

@@ -1,0 +1,265 @@
+"""What a template is given: a plan, spelt in one language."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from dtree_export.codegen import layout
+from dtree_export.codegen.options import Options, header
+from dtree_export.codegen.plan import Condition, plan
+from dtree_export.codegen.text import MAX_NAME, Namer, snake_case, upper_case
+from dtree_export.errors import OptionError
+from dtree_export.model.tree import Column, Model, Node, Value, tidy_number
+
+_INLINE_VALUES = 4
+_INLINE_WIDTH = 48
+_LINE_WIDTH = 88
+
+
+class Table(NamedTuple):
+    """A named set of one feature's values."""
+
+    name: str
+    feature: Column
+    values: tuple[Value, ...]
+
+
+class Field(NamedTuple):
+    """A feature, with the names of its variable and of the tables that check it."""
+
+    feature: Column
+    name: str
+    values: str | None
+    aliases: str | None
+
+
+class Line(NamedTuple):
+    """A `layout.Step` as text: a condition, an answer, or the number of a function."""
+
+    kind: str
+    depth: int
+    text: str = ""
+    remark: str = ""
+    # With --proba, the place in the classes and the probability of each label that has any.
+    shares: tuple[tuple[int, str], ...] = ()
+    is_early: bool = False
+
+
+class Source:
+    """Each language subclasses this with its rules for literals, names and comparisons."""
+
+    title: ClassVar[str]
+    keywords: ClassVar[frozenset[str]] = frozenset()
+    # Names that the template itself declares or uses.
+    own_names: ClassVar[frozenset[str]] = frozenset()
+    # The most comparisons, answers and probabilities in one function.
+    function_size: ClassVar[float] = 400
+    # Whether a cell may have any type, so that text may be an alias of a number or a boolean.
+    is_dynamic: ClassVar[bool] = False
+    field_style: Callable[[list[str]], str] = staticmethod(snake_case)
+    table_style: Callable[[list[str]], str] = staticmethod(upper_case)
+    # How to reach a field, and to write each test of `{x}` against `{y}`. A key such as
+    # "string ==" is for one kind of value, and comes before "==".
+    variable: ClassVar[str] = "row.{}"
+    forms: ClassVar[Mapping[str, str]] = {}
+    common_forms: ClassVar[Mapping[str, str]] = {
+        "<=": "{x} <= {y}",
+        ">": "{x} > {y}",
+        "==": "{x} == {y}",
+        "!=": "{x} != {y}",
+        "or": " || ",
+        "and": " && ",
+    }
+
+    def __init__(self, model: Model, options: Options, stem: str | None = None) -> None:
+        self.model = model
+        self.options = options
+        self.stem = stem
+        self.check_name(options.name, "--name")
+        self._table_name = Namer(self.keywords | self.own_names | {self.name, self.proba_name})
+        self._tables: dict[tuple[str, tuple[Value, ...]], Table] = {}
+        self._texts: dict[str, str] = {}
+        # Which of `forms` the code has, so that a template can leave out idle helpers.
+        self.forms_used: set[str] = set()
+
+    def check_name(self, name: str, what: str) -> None:
+        """Refuse a name that the user chose, if the language would not take it."""
+        if not re.fullmatch(rf"[A-Za-z][A-Za-z0-9_]{{,{MAX_NAME - 1}}}", name):
+            raise OptionError(
+                f"{what} must be at most {MAX_NAME} ASCII letters, digits and underscores, "
+                f"starting with a letter, not {name!r}."
+            )
+        if name in self.keywords or name in self.own_names:
+            raise OptionError(f"{what} cannot be {name!r}: the {self.title} code needs that word.")
+
+    @property
+    def name(self) -> str:
+        return self.options.name
+
+    @property
+    def proba_name(self) -> str:
+        return f"{self.name}_proba"
+
+    @property
+    def header(self) -> list[str]:
+        return header(self.model, self.options)
+
+    def string(self, text: str) -> str:
+        raise NotImplementedError
+
+    def number(self, number: float) -> str:
+        return repr(float(number))
+
+    def boolean(self, truth: bool) -> str:
+        return "true" if truth else "false"
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, str):
+            if value not in self._texts:
+                self._texts[value] = self.string(value)
+            return self._texts[value]
+        return self.boolean(value) if isinstance(value, bool) else self.number(value)
+
+    @cached_property
+    def label_kind(self) -> str:
+        """`string`, `boolean`, `number`, or `whole` if every label is a whole number."""
+        target = self.model.target
+        if target.kind != "number" or self.model.is_regression:
+            return target.kind
+        return "whole" if all(label == int(label) for label in target.values) else "number"
+
+    def label(self, value: Value) -> str:
+        return str(int(value)) if self.label_kind == "whole" else self.literal(value)
+
+    def reserved_fields(self) -> Iterable[str]:
+        return self.keywords
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """Every feature, by its name in the tree."""
+        namer = Namer(self.reserved_fields())
+        used = {feature.name for feature in self.model.used}
+        fields = {}
+        for feature in self.model.features:
+            values = aliases = None
+            if feature.name in used and self.lists_values(feature):
+                values = self._table_name(feature.name, self.table_style, "values")
+            if feature.name in used and self.aliases(feature):
+                aliases = self._table_name(feature.name, self.table_style, "aliases")
+            name = namer(feature.name, self.field_style)
+            fields[feature.name] = Field(feature, name, values, aliases)
+        return fields
+
+    @cached_property
+    def used(self) -> list[Field]:
+        return [self.fields[feature.name] for feature in self.model.used]
+
+    def lists_values(self, feature: Column) -> bool:
+        """Whether the check of a feature needs its values."""
+        is_complete = feature.kind == "boolean" and len(feature.values) == 2
+        return feature.type == "category" and self.options.unseen == "error" and not is_complete
+
+    def aliases(self, feature: Column) -> Mapping[str, Value | None]:
+        return feature.aliases if self.is_dynamic or feature.kind == "string" else {}
+
+    @cached_property
+    def functions(self) -> list[list[Line]]:
+        """The lines of each function that the tree is cut into, the root's first."""
+        chain = plan(self.model, self.options.unseen)
+        parts = layout.functions(chain, self.function_size, self.options.proba)
+        return [[self._line(step) for step in steps] for steps in parts]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """The sets that the checks name, and then those that the conditions name."""
+        checks = [Table(f.values, f.feature, f.feature.values) for f in self.used if f.values]
+        return [*checks, *self._tables.values()] if self.functions else checks
+
+    def _line(self, step: layout.Step) -> Line:
+        if step.condition:
+            return Line(step.kind, step.depth, self.condition(step.condition))
+        if step.node is None:
+            return Line(step.kind, step.depth, str(step.part), is_early=step.is_early)
+        node, shares = step.node, []
+        if self.options.proba:
+            places = self.model.target.positions
+            shares = sorted((places[k], repr(share)) for k, share in (node.shares or {}).items())
+        label = self.label(node.predict)
+        return Line("answer", step.depth, label, remark(node), tuple(shares), step.is_early)
+
+    def form(self, key: str, feature: Column, y: str = "") -> str:
+        """Write one test of a feature."""
+        self.forms_used.add(special := f"{feature.kind} {key}")
+        pattern = self.forms.get(special) or self.forms.get(key) or self.common_forms[key]
+        x = self.variable.format(self.fields[feature.name].name)
+        return pattern.format(x=x, y=y, name=self.name)
+
+    def condition(self, condition: Condition) -> str:
+        feature, test = condition.feature, condition.test
+        if test in ("missing", "present"):
+            return self.form(test, feature)
+        either, both = (self.forms.get(key) or self.common_forms[key] for key in ("or", "and"))
+        terms = self._terms(condition)
+        text = (both if test == "not in" else either).join(terms)
+        if condition.missing and (test != "not in" or self.doubts_missing(feature)):
+            text = f"({text})" if test == "not in" and len(terms) > 1 else text
+            return self.form("missing", feature) + either + text
+        if condition.missing is False and (test == "not in" or self.doubts_missing(feature)):
+            text = f"({text})" if test == "in" and len(terms) > 1 else text
+            return self.form("present", feature) + both + text
+        return text
+
+    def doubts_missing(self, feature: Column) -> bool:
+        """Whether a missing value might do anything but fail `<=`, `>` and `==`."""
+        return False
+
+    def _terms(self, condition: Condition) -> list[str]:
+        feature, test, values = condition.feature, condition.test, condition.values
+        if not values:
+            return [self.form(test, feature, self.literal(condition.threshold))]
+        if len(values) > 1 and feature.kind != "boolean" and not self._is_short(values):
+            key = (feature.name, values)
+            if key not in self._tables:
+                name = self._table_name(feature.name, self.table_style, "group")
+                self._tables[key] = Table(name, feature, values)
+            return [self.form(test, feature, self._tables[key].name)]
+        literals = [self.literal(value) for value in values]
+        if len(values) > 1 and f"{test} list" in self.forms:
+            return [self.form(f"{test} list", feature, ", ".join(literals))]
+        return [self.form("==" if test == "in" else "!=", feature, text) for text in literals]
+
+    def _is_short(self, values: tuple[Value, ...]) -> bool:
+        is_few = len(values) <= _INLINE_VALUES
+        return is_few and sum(len(self.literal(value)) for value in values) <= _INLINE_WIDTH
+
+    def listing(self, start: str, items: Iterable[str], end: str, indent: str = "    ") -> str:
+        """Write a list on one line if it fits, and otherwise with an item on each."""
+        items = list(items)
+        if len(start) + sum(len(item) + 2 for item in items) + len(end) <= _LINE_WIDTH:
+            return start + ", ".join(items) + end
+        margin = start[: len(start) - len(start.lstrip())]
+        return "\n".join([start, *(f"{margin}{indent}{item}," for item in items), margin + end])
+
+    def literals(self, values: Iterable[Value]) -> list[str]:
+        return [self.literal(value) for value in values]
+
+    @property
+    def class_literals(self) -> list[str]:
+        return [self.label(value) for value in self.model.target.values]
+
+
+def plain_number(number: float) -> str:
+    """Write `3` for 3.0, in a language where that is the same number."""
+    is_negative_zero = number == 0 and math.copysign(1, number) < 0
+    return "0" if is_negative_zero else repr(tidy_number(float(number)))
+
+
+def remark(node: Node) -> str:
+    """Say what an answer rests on."""
+    size = node.size
+    rows = "" if size is None else f"{size} row{'' if size == 1 else 's'}"
+    if node.counts:
+        rows = f"{node.counts.get(node.predict, 0)} of {rows}"
+    return f"no branch{rows and ': '}{rows}" if node.branches else rows
