@@ -8,6 +8,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from dtree_export.errors import OptionError
+from dtree_export.files import STANDARD_INPUT
+
 
 def _option(kind: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
     option = Option(*flags, help=text, metavar=metavar, rich_help_panel="Table options")
@@ -58,8 +61,18 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
+def check_one_stream(model: str, data: str) -> None:
+    """Refuse to take both the tree and the table from standard input."""
+    if model == data == STANDARD_INPUT:
+        raise OptionError("Only one of MODEL and DATA can be standard input. Name a file.")
+
+
 def _split(value: Any) -> Any:
     """A list option may be repeated. Each is a line of CSV, so quotes protect a comma."""
     if not isinstance(value, list):
         return value
-    return [item.strip() for line in csv.reader(value, skipinitialspace=True) for item in line]
+    try:
+        lines = list(csv.reader(value, skipinitialspace=True))
+    except csv.Error:
+        raise OptionError(f"Put commas, not line breaks, between the items of {value}.") from None
+    return [item.strip() for line in lines for item in line]

@@ -1,43 +1,182 @@
 """A saved tree's answers for a whole table."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.model import interpreter
-from dtree_export.model.interpreter import Unseen
-from dtree_export.model.tree import Model, Value
-from dtree_export.tables.options import TableOptions
-from dtree_export.tables.read import frame_of
+from dtree_export.errors import check_choice, notice
+from dtree_export.model.interpreter import Unseen, probabilities, require_probabilities
+from dtree_export.model.tree import Model, Node, Value
+from dtree_export.tables.columns import Categories, Numbers, TypedColumn
+from dtree_export.tables.formats import open_source
+from dtree_export.tables.locate import expectation, name_columns, place_of
+from dtree_export.tables.match import Matcher
+from dtree_export.tables.options import TableOptions, settled
+from dtree_export.tables.reading import Reading
+from dtree_export.tables.route import Router
+from dtree_export.tables.source import Chunk, Source, code_type, spread
+
+_ROWS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows as a tree reads them. A category's `values` are the tree's, then any unseen ones."""
+
+    rows: int
+    # The features that the tree splits on, by name.
+    columns: Mapping[str, TypedColumn]
+    # The true answers, if they were asked for and the table has them.
+    labels: TypedColumn | None = None
+
+    def checked(self, rows: NDArray[np.intp]) -> list[dict[str, Value | None]]:
+        """Return some of the rows as the interpreter takes them."""
+        cells = [_cells(column, rows) for column in self.columns.values()]
+        each = zip(*cells, strict=True) if cells else [()] * len(rows)
+        return [dict(zip(self.columns, row, strict=True)) for row in each]
+
+
+def _cells(column: TypedColumn, rows: NDArray[np.intp]) -> list[Value | None]:
+    if isinstance(column, Numbers):
+        return [None if cell != cell else cell for cell in column.cells[rows].tolist()]
+    return [None if code < 0 else column.values[code] for code in column.codes[rows].tolist()]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """An open table, with the names of its columns, and each chunk beside its typed form."""
+
+    source: Source
+    names: list[str]
+    batches: Iterator[tuple[Chunk, Batch]]
+
+
+@contextmanager
+def open_stream(
+    model: Model,
+    data: Any,
+    unseen: Unseen,
+    options: TableOptions,
+    *,
+    labels: bool | None = False,
+    whole_rows: bool = False,
+) -> Iterator[Stream]:
+    """Open a table for a tree, and at the end tell what was left out or unseen.
+
+    `labels` asks for the true answers too. None takes them only if the table has them.
+    """
+    check_choice("unseen", unseen, get_args(Unseen))
+    options, decimal = _as_trained(model, settled(options))
+    with open_source(data, options, expectation(model, options)) as source:
+        reading = Reading(source, options, decimal)
+        matchers = [Matcher(feature, reading, unseen == "error") for feature in model.used]
+        target = Matcher(model.target, reading, refuses_unseen=False)
+        if not source.width:
+            yield Stream(source, [], iter(()))
+            return
+        names = name_columns(model, source, options)
+        places = [place_of(feature, names, model) for feature in model.used]
+        truth = None
+        if labels is not False and (given := options.get("target")) is not None:
+            truth = names.resolve(given, "--target")
+        elif labels or (labels is None and names.find(model.target.name) is not None):
+            truth = place_of(model.target, names, model)
+        wanted = {*places, *(() if truth is None else [truth])}
+
+        def typed(chunk: Chunk) -> tuple[Chunk, Batch]:
+            pairs = zip(matchers, places, strict=True)
+            columns = {m.column.name: m.typed(chunk[place], chunk.lines) for m, place in pairs}
+            answers = None if truth is None else target.typed(chunk[truth], chunk.lines)
+            return chunk, Batch(len(chunk.lines), columns, answers)
+
+        every = whole_rows or not source.typed
+        chunks = source.chunks(range(len(names.all)) if every else sorted(wanted))
+        yield Stream(source, names.all, map(typed, chunks))
+    for line in (*source.notes, *(matcher.report() for matcher in (*matchers, target))):
+        if line:
+            notice(line)
+
+
+def _as_trained(model: Model, options: TableOptions) -> tuple[TableOptions, str | None]:
+    """Add the options that the tree was trained with, and return its decimal mark."""
+    source = model.source or {}
+    trained: TableOptions = {"keep_case": source.get("keep_case") is True}
+    if isinstance(missing := source.get("missing"), list):
+        trained["missing"] = [str(marker) for marker in missing]
+    decimal = source.get("decimal")
+    return trained | options, decimal if decimal in (".", ",") else None
+
+
+def typed_columns(
+    model: Model, data: Any, unseen: Unseen, options: TableOptions, labels: bool | None = False
+) -> Batch:
+    """Return a whole table as one batch. `labels` is as for `open_stream`."""
+    with open_stream(model, data, unseen, options, labels=labels) as stream:
+        batches = [batch for _, batch in stream.batches]
+    if not batches:
+        return Batch(0, {})
+    columns = {name: _joined([b.columns[name] for b in batches]) for name in batches[0].columns}
+    truths = [batch.labels for batch in batches if batch.labels is not None]
+    return Batch(sum(b.rows for b in batches), columns, _joined(truths) if truths else None)
+
+
+def _joined(parts: list[Any]) -> TypedColumn:
+    first: TypedColumn = parts[0]
+    if len(parts) == 1:
+        return first
+    if isinstance(first, Numbers):
+        return Numbers(first.name, np.concatenate([part.cells for part in parts]))
+    values = dict.fromkeys(value for part in parts for value in part.values)
+    places = {value: place for place, value in enumerate(values)}
+    narrow = code_type(len(places))
+    codes = [spread(np.array([places[v] for v in p.values], narrow), p.codes, -1) for p in parts]
+    return Categories(first.name, np.concatenate(codes), tuple(places))
 
 
 def checked_rows(
     model: Model, data: Any, unseen: Unseen, options: TableOptions
 ) -> Iterator[dict[str, Value | None]]:
-    """Yield each row's cells for the features that the tree splits on."""
-    frame = frame_of(data, options)
-    if frame.columns[0] == "col1":
-        frame = frame.rename(dict(zip(frame.columns, model.by_name, strict=False)))
-    for row in frame.iter_rows(named=True):
-        for feature in model.used:
-            if feature.kind == "number" and isinstance(cell := row[feature.name], str):
-                row[feature.name] = None if cell in ("", "?") else float(cell)
-        yield interpreter.check_row(model, row, unseen)
+    """Yield each row's cells for the features that the tree splits on, ready for `classify`."""
+    with open_stream(model, data, unseen, options) as stream:
+        for _, batch in stream.batches:
+            for start in range(0, batch.rows, _ROWS_AT_ONCE):
+                yield from batch.checked(np.arange(start, min(start + _ROWS_AT_ONCE, batch.rows)))
+
+
+def _stops(
+    model: Model, data: Any, unseen: Unseen, options: TableOptions
+) -> tuple[list[Node], NDArray[np.intp]]:
+    """Return the tree's nodes, and the place among them at which each row stops."""
+    router = Router(model)
+    with open_stream(model, data, unseen, options) as stream:
+        stops = [router.route(batch.columns, batch.rows) for _, batch in stream.batches]
+    return router.nodes, np.concatenate(stops) if stops else np.zeros(0, np.intp)
 
 
 def predict(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> list[Value]:
     """Return each row's answer."""
-    rows = checked_rows(model, data, unseen, options)
-    return [interpreter.classify(model, row, unseen) for row in rows]
+    nodes, stops = _stops(model, data, unseen, options)
+    answers: list[Value] = np.array([node.predict for node in nodes], object)[stops].tolist()
+    return answers
+
+
+def shares(model: Model, nodes: list[Node], stops: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return each row's probabilities, of shape (rows, classes)."""
+    reached = np.bincount(stops, minlength=len(nodes)) > 0  # (nodes,)
+    table = np.empty((reached.sum(), len(model.target.values)))  # (nodes reached, classes)
+    for row, place in enumerate(np.flatnonzero(reached)):
+        table[row] = probabilities(model, nodes[place])
+    rows: NDArray[np.intp] = (reached.cumsum() - 1)[stops]
+    return table[rows]
 
 
 def predict_proba(
     model: Model, data: Any, unseen: Unseen, options: TableOptions
 ) -> NDArray[np.float64]:
     """Return an array of shape (rows, classes)."""
-    interpreter.require_probabilities(model)
-    rows = checked_rows(model, data, unseen, options)
-    nodes = (interpreter.answering_node(model, row, unseen) for row in rows)
-    return np.array([interpreter.probabilities(model, node) for node in nodes])
+    require_probabilities(model)
+    return shares(model, *_stops(model, data, unseen, options))

@@ -30,3 +30,35 @@ def check_options(options: Mapping[str, Any]) -> None:
     for name in options:
         if name not in known:
             raise OptionError(f"There is no option {name!r}.{suggestion(name, known)}")
+
+
+_LISTS = ("names", "missing", "ignore", "keep", "categorical", "numeric")
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+
+
+def settled(options: TableOptions) -> TableOptions:
+    """Return the options that are set, each in one form, or refuse a value that cannot work."""
+    given: Any = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() & _LISTS:
+        items = [given[name]] if isinstance(given[name], str | int | float) else given[name]
+        given[name] = [str(item) for item in items]
+    if given.get("decimal", ".") not in (".", ","):
+        raise OptionError(f"--decimal must be '.' or ',', not {given['decimal']!r}.")
+    if "separator" in given:
+        given["separator"] = _separator(str(given["separator"]))
+    if "encoding" in given:
+        try:
+            "".encode(given["encoding"])
+        except (LookupError, ValueError):
+            raise OptionError(
+                f"There is no encoding {given['encoding']!r}. Try utf-8, utf-16 or cp1252."
+            ) from None
+    result: TableOptions = given
+    return result
+
+
+def _separator(given: str) -> str:
+    mark = _SEPARATORS.get(given.lower(), given.strip(" ") or given[:1])
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        raise OptionError(f"--separator must be one ASCII character, tab or space, not {given!r}.")
+    return mark

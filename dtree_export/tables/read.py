@@ -1,58 +1,210 @@
-"""Reads a table to train on."""
+"""Reads a table to train on: gives each column its role and type, and says what it decided."""
 
-import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from dtree_export import files
-from dtree_export.model.tree import tidy_number
-from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
-from dtree_export.tables.options import TableOptions
+from dtree_export.errors import OptionError, TableError
+from dtree_export.tables import header
+from dtree_export.tables.columns import Numbers, Table, TypedColumn
+from dtree_export.tables.formats import open_source
+from dtree_export.tables.gather import gather
+from dtree_export.tables.infer import Wish, Words, finish, survey
+from dtree_export.tables.layout import Expectation
+from dtree_export.tables.leave_out import EMPTY, missing_rows, reason_to_leave_out
+from dtree_export.tables.names import Names, column_names
+from dtree_export.tables.numbers import marks_of
+from dtree_export.tables.options import TableOptions, settled
+from dtree_export.tables.phrases import counted, quoted
+from dtree_export.tables.reading import Reading
+from dtree_export.tables.source import Chunk, Rows, Source
+from dtree_export.tables.spelling import fold_name
 
-
-def frame_of(data: Any, options: TableOptions) -> pl.DataFrame:
-    """Return the cells under their names."""
-    if isinstance(data, str | os.PathLike):
-        lines = files.read_bytes(data).decode().splitlines()
-        mark = "\t" if "\t" in lines[-1] else ","
-        data = [line.split(mark) for line in lines if mark in line]
-        new = sum(name not in cells for name, *cells in zip(*data, strict=True))
-        options = {"header": 2 * new >= len(data[0]), **options}
-    if hasattr(data, "iloc"):
-        data = {str(name): [None if x != x else x for x in data[name].tolist()] for name in data}
-    elif isinstance(data, np.ndarray):
-        data = data.tolist()
-    if isinstance(data, list) and not isinstance(data[0], dict):
-        names = [f"col{place + 1}" for place in range(len(data[0]))]
-        if options.get("header"):
-            names, data = data[0], data[1:]
-        data = dict(zip(names, map(list, zip(*data, strict=True)), strict=True))
-    frame = pl.DataFrame(data, strict=False)
-    return frame.rename(dict(zip(frame.columns, options.get("names") or (), strict=False)))
+_COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
 
 
-def _typed(cells: pl.Series, categorical: bool) -> TypedColumn:
-    if cells.dtype == pl.String:
-        cells = cells.replace(["", "?"], None)
-    numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count() and cells.dtype != pl.Boolean:
-        if not categorical:
-            return Numbers(cells.name, numbers.to_numpy())
-        cells = numbers.fill_nan(None)
-    values = cells.drop_nulls().unique(maintain_order=True).to_list()
-    codes = cells.replace_strict(values, range(len(values)), default=-1).to_numpy()
-    tidy = tuple(tidy_number(x) if isinstance(x, float) else x for x in values)
-    return Categories(cells.name, codes, tidy)
+@dataclass(frozen=True)
+class _Roles:
+    """What each column is for, by place."""
+
+    names: list[str]
+    target: int
+    weight: int | None
+    features: list[int]
+    # The features that a user named, which are never left out.
+    kept: set[int]
+    wishes: Mapping[int, Wish]
 
 
 def read_table(data: Any, options: TableOptions, weight: str | int | None = None) -> Table:
     """Read a file, a frame, an array, or a list of rows or dicts."""
-    frame = frame_of(data, options)
-    target = str(options.get("target") or frame.columns[-1])
-    weights = None if weight is None else frame[str(weight)].cast(pl.Float64).to_numpy()
-    skip = {target, weight, "编号", "—", *(options.get("ignore") or ())}
-    typed = {c.name: _typed(c, c.name in (options.get("categorical") or ())) for c in frame}
-    features = tuple(column for name, column in typed.items() if name not in skip)
-    return Table(features, typed[target], weights, {"columns": frame.columns})
+    options = settled(options)
+    expected = Expectation(partial(_is_header, options, weight))
+    with open_source(data, options, expected, again=True) as source:
+        if not source.width:
+            raise TableError(f"{source.name} is empty: it has no rows.")
+        reading = Reading(source, options)
+        roles = _roles(source, options, weight)
+        whole = _gather(roles, reading)
+    rows = len(whole.lines)
+    whole, target, weights = _usable_rows(whole, roles, reading)
+    features = _features(whole, rows, roles, reading)
+    target = finish(target, reading)
+    notes = (*_header_notes(source, options), *source.notes, *reading.notes())
+    return Table(features, target, weights, _described(roles.names, reading), notes)
+
+
+def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> bool | None:
+    """A row that holds a name from the options is a header. Otherwise the columns vote."""
+    lists: Mapping[str, Any] = options
+    given = [options.get("target"), weight]
+    given += [name for option in ("names", *_COLUMN_LISTS) for name in lists.get(option, ())]
+    known = {fold_name(name) for name in given if isinstance(name, str) and not marks_of(name)}
+    for place, cell in enumerate(rows[0] if known else ()):
+        if cell and fold_name(cell) in known and all(row[place] != cell for row in rows[1:]):
+            return True
+    verdict = header.vote(rows)
+    return False if verdict is None and "names" in options else verdict
+
+
+def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _Roles:
+    names = column_names(source, options, options.get("target"))
+    ignored, kept, categorical, numeric = (_places(names, options, key) for key in _COLUMN_LISTS)
+    weighing = None if weight is None else names.resolve(weight, "--weight")
+    rest = [place for place in range(len(names.all)) if place not in ignored and place != weighing]
+    if len(rest) < 2:
+        raise TableError(
+            f"{source.name} has {counted(len(rest), 'column')} to use, and a tree needs a target "
+            "and at least one feature. If its cells were not told apart, name the --separator."
+        )
+    given = options.get("target")
+    target = rest[-1] if given is None else names.resolve(given, "--target")
+    clashes = {
+        "the target and in --ignore": {target} & ignored,
+        "the target and the weight": {target} & {weighing},
+        "in --categorical and in --numeric": categorical & numeric,
+        "in --keep and in --ignore": kept & ignored,
+    }
+    for clash, places in clashes.items():
+        if places:
+            raise OptionError(f"{quoted(names.all[min(places)])} cannot be both {clash}.")
+    wishes: dict[int, Wish] = dict(source.declared)
+    wishes.update(dict.fromkeys(categorical, "category"))
+    wishes.update(
+        dict.fromkeys(numeric | ({weighing} if weighing is not None else set()), "number")
+    )
+    rest.remove(target)
+    return _Roles(names.all, target, weighing, rest, kept | categorical | numeric, wishes)
+
+
+def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
+    return {names.resolve(column, f"--{key}") for column in options.get(key, ())}
+
+
+def _gather(roles: _Roles, reading: Reading) -> Chunk:
+    source, number = reading.source, reading.plain_type
+    places = sorted(at for at in (roles.target, roles.weight, *roles.features) if at is not None)
+    plain = [place for place in places if roles.wishes.get(place) != "category"]
+    whole = gather(source, places, plain if number and not source.typed else (), number or pl.Int64)
+    if not len(whole.lines):
+        raise TableError(f"{source.name} has no rows.")
+    return whole
+
+
+def _survey(whole: Chunk, place: int, roles: _Roles, reading: Reading) -> TypedColumn | Words:
+    return survey(roles.names[place], whole[place], roles.wishes.get(place), whole.lines, reading)
+
+
+def _usable_rows(
+    whole: Chunk, roles: _Roles, reading: Reading
+) -> tuple[Chunk, TypedColumn | Words, NDArray[np.float64] | None]:
+    """Return the rows that have a target and some weight, their target, and their weights."""
+    source, rows = reading.source, len(whole.lines)
+    target = _survey(whole, roles.target, roles, reading)
+    missing = missing_rows(target)
+    if missing.all():
+        raise TableError(
+            f"{source.name}: the target {quoted(target.name)} has no values. "
+            "Name the column to predict with --target."
+        )
+    if missing.any():
+        source.note(f"Left out {counted(int(missing.sum()), 'row')} with no target.")
+        whole = whole.where(~missing)
+    weights = None
+    if roles.weight is not None:
+        weights = _weights(_survey(whole, roles.weight, roles, reading), whole, source)
+        whole, weights = whole.where(weights > 0), weights[weights > 0]
+    if len(whole.lines) < rows:
+        target = _survey(whole, roles.target, roles, reading)
+    return whole, target, weights
+
+
+def _weights(column: TypedColumn | Words, whole: Chunk, source: Source) -> NDArray[np.float64]:
+    assert isinstance(column, Numbers)
+    weights = column.cells
+    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        weight = weights[bad.argmax()]
+        raise source.error(
+            whole.lines[bad.argmax()],
+            f"the weight in column {quoted(column.name)} is "
+            f"{'missing' if np.isnan(weight) else f'{weight:g}'}. Make it a number, 0 or more.",
+        )
+    if not weights.any():
+        raise TableError(f"{source.name}: every weight in column {quoted(column.name)} is 0.")
+    if zeros := int((weights == 0).sum()):
+        source.note(f"Left out {counted(zeros, 'row')} of weight 0.")
+    return weights
+
+
+def _features(whole: Chunk, rows: int, roles: _Roles, reading: Reading) -> tuple[TypedColumn, ...]:
+    source = reading.source
+    columns = {}
+    for place in roles.features:
+        column = _survey(whole, place, roles, reading)
+        # Frees the cells as their typed form takes their place.
+        whole.cells.drop_in_place(str(place))
+        if missing_rows(column).all():
+            reading.find(EMPTY, quoted(column.name))
+        else:
+            columns[place] = column
+    if not columns:
+        raise TableError(f"{source.name} has no feature to learn from: every cell is missing.")
+    unnamed = {at for at, name in enumerate(source.header or ()) if not name}
+    for place, column in list(columns.items()):
+        if place in roles.kept or len(columns) == 1:
+            continue
+        if reason := reason_to_leave_out(
+            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows, typed=source.typed
+        ):
+            reading.find(reason, quoted(column.name))
+            del columns[place]
+    return tuple(finish(column, reading) for column in columns.values())
+
+
+def _header_notes(source: Source, options: TableOptions) -> list[str]:
+    if source.declared or (source.typed and source.header is not None):
+        return []
+    if source.header is not None:
+        line = "The first row is a header"
+        return [f"{line}, which --names replaces." if "names" in options else f"{line}."]
+    if "names" in options:
+        return ["There is no header: every row is data."]
+    return ["There is no header, so the columns are col1, col2, … Name them with --names."]
+
+
+def _described(names: list[str], reading: Reading) -> dict[str, Any]:
+    """Return what it takes to read another file like this one."""
+    options = reading.options
+    described: dict[str, Any] = {"columns": names}
+    if decimal := options.get("decimal") or (len(reading.marks) == 1 and min(reading.marks)):
+        described["decimal"] = decimal
+    if (missing := options.get("missing")) is not None:
+        described["missing"] = sorted(set(missing))
+    if options.get("keep_case"):
+        described["keep_case"] = True
+    return described

@@ -1,0 +1,186 @@
+"""Reads the rows of delimited text, each cell as text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from dtree_export.errors import TableError
+from dtree_export.tables import header, numbers
+from dtree_export.tables.layout import Expectation, Layout, find_layout, fits, ragged, records
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.phrases import counted
+from dtree_export.tables.source import Chunk, Source, by_place
+from dtree_export.tables.text import count
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
+# Totals are often rounded.
+_ROUNDING = 0.01
+
+
+def open_delimited(
+    head: bytes, blocks: Iterable[bytes], name: str, options: TableOptions, expected: Expectation
+) -> Source:
+    """Open text in UTF-8. `head` is the first of the `blocks`."""
+    layout = find_layout(head.decode(), name, options, expected)
+
+    def chunks(places: Sequence[int]) -> Iterator[Chunk]:
+        # A spare column that is asked for is a column after all.
+        wanted = replace(layout, width=max(layout.width, max(places, default=0) + 1))
+        return _without_totals(_chunks(blocks, wanted, source), source)
+
+    source = Source(
+        name,
+        layout.header,
+        layout.width,
+        chunks,
+        unit="line",
+        spare=0 if layout.header else layout.fields - layout.width,
+        separator=layout.separator,
+        decimal=layout.decimal,
+        notes=layout.notes,
+    )
+    return source
+
+
+def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator[Chunk]:
+    line, blank = 1, 0
+    for block in blocks:
+        start = 0
+        while line <= layout.skip and start < len(block):
+            start, line = next(_LINE.finditer(block, start)).end(), line + 1
+        block = block[start:]
+        lines = count(block, "\n") + (not block.endswith(b"\n"))
+        if not block:
+            continue
+        chunk = _regular(block, lines, line, layout)
+        if chunk is None:
+            chunk, lines = _irregular(block, line, layout, source.name)
+        if layout.padded:
+            chunk = Chunk(chunk.cells.select(pl.all().str.strip_chars_start(" ")), chunk.lines)
+        filled = _without_blanks(chunk, layout.width)
+        blank += len(chunk.lines) - len(filled.lines)
+        line += lines
+        yield filled
+    if blank:
+        source.note(f"Left out {counted(blank, 'blank row')}.")
+
+
+def _regular(block: bytes, rows: int, line: int, layout: Layout) -> Chunk | None:
+    """Let polars parse a block in which each line is a whole row, or return None."""
+    separator = layout.separator
+    has_quotes = b'"' in block
+    if has_quotes and f'{separator} "'.encode() in block:
+        return None
+    if (separator == " " and b"\t" in block) or _has_lone_return(block):
+        return None
+    try:
+        cells = pl.read_csv(
+            # polars would unpack a block that happens to start as a zlib stream does.
+            b"\n" + block if block.startswith(b"x") else block,
+            skip_lines=int(block.startswith(b"x")),
+            has_header=False,
+            separator=separator,
+            schema={str(place): pl.String for place in range(layout.fields)},
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    nulls = cells.null_count().row(0)
+    if cells.height != rows or any(count < rows for count in nulls[layout.width :]):
+        return None
+    if separator == " " and any(nulls[: layout.width]):
+        return None
+    # polars fills a short row with nulls, and says nothing.
+    if nulls[-1] and _separators(block, separator, has_quotes) != rows * (layout.fields - 1):
+        return None
+    return Chunk(cells[:, : layout.width], np.arange(line, line + rows))
+
+
+def _has_lone_return(block: bytes) -> bool:
+    if b"\r" not in block:
+        return False
+    codes = np.frombuffer(block, np.uint8)  # (bytes,)
+    return bool((codes[1:][codes[:-1] == ord("\r")] != ord("\n")).any())
+
+
+def _separators(block: bytes, separator: str, has_quotes: bool) -> int:
+    """Count the separators that stand outside quotes."""
+    if not has_quotes:
+        return count(block, separator)
+    codes = np.frombuffer(block, np.uint8)  # (bytes,)
+    inside = np.logical_xor.accumulate(codes == ord('"'))
+    return int(np.count_nonzero((codes == ord(separator)) & ~inside))
+
+
+def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chunk, int]:
+    """Parse row by row, which can name a bad line. Also return the number of lines."""
+    width = layout.width
+    cells: list[str] = []
+    lines, end = [], line - 1
+    for row in records(block.decode(), layout.separator, name, line):
+        end = row.end
+        if len(row.cells) == width:
+            cells += row.cells
+        elif fits(row.cells, width) or fits(row.cells, 0):
+            cells += (row.cells + [""] * width)[:width]
+        else:
+            raise ragged(name, row, width)
+        lines.append(row.line)
+    frame = by_place(cells[place::width] for place in range(width))
+    return Chunk(
+        frame.select(pl.all().replace("", None)), np.array(lines, np.int64)
+    ), end - line + 1
+
+
+def _without_blanks(chunk: Chunk, width: int) -> Chunk:
+    """Drop the rows that hold nothing. In a table of one column, those are missing cells."""
+    # The first column clears nearly every row, and comparing is quicker than trimming.
+    if width == 1 or not (chunk[0] < "!").fill_null(True).any():
+        return chunk
+    blank = np.ones(len(chunk.lines), bool)  # (rows,)
+    for place in range(width):
+        blank &= (chunk[place].str.strip_chars() == "").fill_null(True).to_numpy()
+        if not blank.any():
+            break
+    return chunk.where(~blank)
+
+
+def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
+    """Hold back a last row that says "Total" until it is clear that no row follows."""
+    held, rows = None, 0
+    for chunk in chunks:
+        if not len(chunk.lines):
+            continue
+        if held is not None:
+            yield held
+        held, rows = None, rows + len(chunk.lines)
+        if rows > 1 and _ends_in_totals(chunk):
+            held = Chunk(chunk.cells[-1:], chunk.lines[-1:])
+            chunk = Chunk(chunk.cells[:-1], chunk.lines[:-1])
+        if len(chunk.lines):
+            yield chunk
+    if not rows:
+        raise TableError(f"{source.name} has no rows below its header.")
+    if held is not None:
+        source.note(f"Left out {source.unit} {held.lines[0]}, which holds totals.")
+
+
+def _ends_in_totals(chunk: Chunk) -> bool:
+    """A totals row has a label of its own and numbers, and a gap or a number that is a sum."""
+    last = [(cell or "").strip() for cell in chunk.cells.row(-1)]
+    filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
+    if len(filled) < 2 or not header.is_totals_label(last[filled[0]]):
+        return False
+    if (chunk[filled[0]].str.strip_chars() == last[filled[0]]).sum() > 1:
+        return False
+    if not all(numbers.marks_of(last[place]) for place in filled[1:]):
+        return False
+    return len(filled) < len(last) or any(_ends_in_sum(chunk[place]) for place in filled[1:])
+
+
+def _ends_in_sum(cells: pl.Series) -> bool:
+    values, _ = numbers.parse(cells.drop_nulls().str.strip_chars(), ".")
+    # The chunk may hold only the last of the rows that were summed.
+    return bool(abs(values[-1]) >= abs(np.nansum(values[:-1])) * (1 - _ROUNDING) > 0)

@@ -1,0 +1,170 @@
+"""Opens what Python holds: frames, arrays, and lists of rows or dicts. Cells keep their types."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dtree_export.errors import TableError
+from dtree_export.model.interpreter import plain
+from dtree_export.model.tree import MAX_WHOLE, as_text
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.phrases import counted
+from dtree_export.tables.source import Chunk, Source, new_category_type
+from dtree_export.tables.spelling import MARKERS, fold_name
+
+_SAMPLE = 2000
+
+
+def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
+    """Open a table that is in memory. A column is converted only when it is asked for."""
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return _source("the frame", data.columns, data.shape, data.to_series)
+    if hasattr(data, "iloc") and data.ndim == 2:
+        names = [str(name) for name in data.columns]
+        return _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        header = [str(name) for name in data[0]] if options.get("header") and len(data) else None
+        array = np.asarray(data[1:] if header else data)
+        return _source("the array", header, array.shape, lambda at: _from_array(array[:, at]))
+    if isinstance(data, Mapping | bytes) or hasattr(data, "read") or not isinstance(data, Iterable):
+        raise TableError(
+            "A table is a path, a pandas or polars frame, a 2-D array, or a list of rows or "
+            f"dicts, not {type(data).__name__}. Put a single row in a list."
+        )
+    rows = list(data)
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return _open_dicts(rows, needed)
+    return _open_rows(rows, bool(options.get("header")))
+
+
+def _source(
+    name: str,
+    header: Sequence[str] | None,
+    shape: tuple[int, ...],
+    column: Callable[[int], pl.Series],
+) -> Source:
+    def chunks(places: Sequence[int]) -> Iterator[Chunk]:
+        cells = pl.DataFrame([column(place).alias(str(place)) for place in places])
+        yield Chunk(cells, np.arange(1, shape[0] + 1))
+
+    return Source(name, header, shape[1], chunks, typed=True, decimal=".")
+
+
+def _open_dicts(rows: list[Mapping[Any, Any]], needed: frozenset[str]) -> Source:
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+
+    def column(place: int) -> pl.Series:
+        key = keys[place]
+        if short := next((at for at, row in enumerate(rows, 1) if key not in row), None):
+            # As in `classify`, a misspelt key is not a missing value.
+            if fold_name(str(key)) in needed:
+                raise source.error(short, f"there is no {key!r}. If it is missing, pass None.")
+            source.note("Some rows lack a key that others have. Read those cells as missing.")
+        return from_objects([row.get(key) for row in rows])
+
+    source = _source("the list", [str(key) for key in keys], (len(rows), len(keys)), column)
+    return source
+
+
+def _open_rows(rows: list[Any], has_header: bool) -> Source:
+    for at, row in enumerate(rows, 1):
+        if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
+            raise TableError(
+                f"the list, row {at}: the rows must all be lists or all be dicts, and this one is "
+                f"{type(row).__name__}. Put a single row in a list of its own."
+            )
+        if len(row) != len(rows[0]):
+            raise TableError(
+                f"the list, row {at}: it has {counted(len(row), 'cell')}, and the first row has "
+                f"{len(rows[0])}. Pass None for a missing cell."
+            )
+    header = [str(name) for name in rows[0]] if has_header and rows else None
+    body = rows[1:] if header else rows
+    shape = (len(body), len(rows[0]) if rows else 0)
+    return _source("the list", header, shape, lambda at: from_objects([row[at] for row in body]))
+
+
+def from_objects(cells: list[Any]) -> pl.Series:
+    """Return Python values as a column of one type. A mix of types becomes text."""
+    if not set(map(type, cells)) <= {str, int, bool, float, type(None)}:
+        cells = [int(cell) if isinstance(cell, np.integer) else _plain(cell) for cell in cells]
+    types = set(map(type, cells)) - {type(None)}
+    if float in types and len(types) > 1:
+        cells = [None if cell != cell else cell for cell in cells]
+        types = set(map(type, cells)) - {type(None)}
+    if str in types and len(types) > 1:
+        if all(cell in MARKERS or not cell for cell in cells if isinstance(cell, str)):
+            return from_objects([None if isinstance(cell, str) else cell for cell in cells])
+    elif types <= {str} or types == {bool}:
+        return _series(cells, pl.Boolean if bool in types else pl.String)
+    elif types == {int} and all(abs(cell or 0) < MAX_WHOLE**2 for cell in cells):
+        wide = any(abs(cell or 0) > MAX_WHOLE for cell in cells)
+        return _series(cells, pl.Int128 if wide else pl.Int64)
+    elif types <= {int, float}:
+        return _series([plain(cell) for cell in cells] if int in types else cells, pl.Float64)
+    return _series([None if cell is None else as_text(cell) for cell in cells], pl.String)
+
+
+def _plain(cell: Any) -> object:
+    if type(cell) is int:
+        return cell
+    value = plain(cell)
+    return value if value is None or isinstance(value, float | bool) else str(value)
+
+
+def _series(cells: list[Any], dtype: type[pl.DataType]) -> pl.Series:
+    try:
+        return pl.Series(cells, dtype=dtype)
+    except UnicodeError as error:
+        raise TableError(f"A cell is not valid Unicode text: {error}.") from None
+
+
+def _from_array(cells: Any) -> pl.Series:
+    if cells.dtype.kind in "biu":
+        return pl.Series(cells.astype(cells.dtype.newbyteorder("="), copy=False))
+    if cells.dtype.kind == "f":
+        return pl.Series(cells.astype(np.float64, copy=False))
+    if cells.dtype.kind in "Mm":
+        return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
+    return from_objects(cells.tolist())
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Convert a column through NumPy, as polars' own way needs pyarrow."""
+    dtype = column.dtype
+    if dtype.name == "category":
+        distinct = _from_array(np.asarray(column.cat.categories))
+        return _expand(distinct, column.cat.codes.to_numpy())
+    if getattr(dtype, "tz", None) is not None:
+        return _from_array(column.dt.tz_localize(None).to_numpy())
+    if dtype.name == "object" or getattr(dtype, "storage", None) == "python":
+        return _from_pointers(np.asarray(column.array))
+    if isinstance(dtype, np.dtype):
+        return _from_array(column.to_numpy())
+    codes, distinct = column.factorize()
+    return _expand(_from_array(np.asarray(distinct)), codes)
+
+
+def _from_pointers(cells: Any) -> pl.Series:
+    """Equal cells are mostly one object, and addresses hash several times as fast as text."""
+    import pandas as pd
+
+    addresses = np.frombuffer(cells.tobytes(), np.intp)  # (rows,)
+    if 2 * len(pd.unique(addresses[:_SAMPLE])) > _SAMPLE:
+        return from_objects(cells.tolist())
+    codes, distinct = pd.factorize(addresses)
+    examples = np.empty(len(distinct), np.intp)  # (objects,), a row that holds each
+    examples[codes] = np.arange(len(codes))
+    return _expand(from_objects(cells[examples].tolist()), codes)
+
+
+def _expand(distinct: pl.Series, codes: Any) -> pl.Series:
+    if distinct.dtype == pl.String:
+        distinct = distinct.cast(new_category_type())
+    places = codes.astype(np.uint32)
+    places[codes < 0] = len(distinct)
+    return distinct.extend_constant(None, 1).rechunk().gather(places)

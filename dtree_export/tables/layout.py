@@ -1,0 +1,222 @@
+"""Settles from the head of a text file where its table starts, and what parts its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from dtree_export.errors import TableError
+from dtree_export.tables import header
+from dtree_export.tables.numbers import marks_of, shown_mark
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.phrases import counted, quoted
+from dtree_export.tables.source import Rows
+from dtree_export.tables.spelling import fold_name
+from dtree_export.tables.text import LONGEST_LINE
+
+_SEPARATORS = "\t;|,"
+_HEAD_ROWS, _SEPARATOR_ROWS, _MOST_ABOVE = 1000, 200, 30
+_COMMENTS = ("#", "//", "```")
+
+
+class Record(NamedTuple):
+    """A row of cells, and the first and last of the lines that it takes."""
+
+    line: int
+    end: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What the reader of a table knows about it beforehand."""
+
+    # Whether the first of some rows is a header, or None if there is no telling.
+    is_header: Callable[[Rows], bool | None]
+    # The folded names of the columns that must be there.
+    needed: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    # Whether a space follows each separator.
+    padded: bool
+    # The lines before the first row of data.
+    skip: int
+    # A row has `fields` cells, of which those past `width` are empty and may be left off.
+    fields: int
+    width: int
+    header: list[str] | None
+    decimal: str | None
+    notes: list[str]
+
+
+def records(text: str, separator: str, name: str | None, start: int = 1) -> Iterator[Record]:
+    """Yield each row. Given the file's `name`, refuse a quote that is out of place."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    lines: Iterator[str] = io.StringIO(text, newline="")
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    spaced = separator == " " or f'{separator} "' in text
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=bool(name))
+    line = start
+    try:
+        for cells in reader:
+            yield Record(line, start + reader.line_num - 1, cells)
+            line = start + reader.line_num
+    except csv.Error:
+        raise TableError(
+            f'{name}, line {line}: a cell opens with a quote (") and does not end with one. '
+            "Put the whole cell in quotes, and double each quote inside it."
+        ) from None
+
+
+def _filled(text: str, separator: str, most: int) -> list[Record]:
+    """Return the first rows that are not blank, with their cells trimmed."""
+    trimmed = (
+        row._replace(cells=[cell.strip() for cell in row.cells])
+        for row in records(text, separator, None)
+    )
+    return list(islice((row for row in trimmed if any(row.cells)), most))
+
+
+def _usual_length(rows: Sequence[Record]) -> tuple[int, float]:
+    """Return the most common number of cells, and the share of the rows that have it."""
+    rows = [row for row in rows if not row.cells[0].startswith(_COMMENTS)] or rows
+    lengths = Counter(len(row.cells) for row in rows)
+    # Of a table of two rows under two titles, the table counts.
+    usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
+    return usual, lengths[usual] / max(1, len(rows))
+
+
+def _separator(text: str) -> str:
+    """Return the separator that gives the most rows the same number of cells."""
+    shares = {}
+    for mark in _SEPARATORS:
+        if mark in text:
+            rows = _filled(text, mark, _SEPARATOR_ROWS)
+            # The lines above a small table may outnumber its rows.
+            length, share = max(_usual_length(rows), _usual_length(rows[-2:]), key=_is_split)
+            if length > 1:
+                shares[mark] = share if _usual_length(rows)[0] > 1 else 0
+    if shares.keys() <= {","}:
+        rows = _filled(text, " ", _SEPARATOR_ROWS)
+        with_commas = (cell for row in rows[1:] for cell in row.cells if "," in cell)
+        if _usual_length(rows)[0] > 1 and all(map(marks_of, with_commas)):
+            return " " if len(rows) > 1 or not shares else ","
+    return max(shares, key=lambda mark: shares[mark], default=",")
+
+
+def _is_split(usual: tuple[int, float]) -> bool:
+    return usual[0] > 1
+
+
+def _extent(cells: Sequence[str]) -> int:
+    """Count a row's cells up to the last that is not empty."""
+    return next((place + 1 for place in reversed(range(len(cells))) if cells[place]), 0)
+
+
+def fits(cells: Sequence[str], width: int) -> bool:
+    """Tell whether a row has `width` cells, and beyond them only empty ones."""
+    return len(cells) >= width and not "".join(cells[width:]).strip()
+
+
+def ragged(name: str, row: Record, width: int) -> TableError:
+    """Return the error for a row with too many or too few cells."""
+    remedy = "Put a cell that holds the separator in quotes"
+    if len(row.cells) < width:
+        remedy = "Complete or remove the line"
+    return TableError(
+        f"{name}, line {row.line}: the row that starts {quoted(row.cells[0])} has "
+        f"{counted(len(row.cells), 'cell')}, and the others have {width}. "
+        f"{remedy}, or name the right --separator."
+    )
+
+
+def _table_start(rows: Sequence[Record], width: int, expected: Expectation) -> int:
+    """Return the first of the rows that is no title or comment. All have the right length."""
+    cells = [row.cells[:width] for row in rows]
+    for at in range(1, min(len(rows) - 1, _MOST_ABOVE)):
+        if rows[at].line > rows[at - 1].end + 1:
+            if all(cells[at][1:]) and header.heads_numbers(cells[at:]):
+                return at
+            break
+    for at, row in enumerate(cells[:_MOST_ABOVE]):
+        if all(row[1:]) and not (row[0].startswith(_COMMENTS) and row[0] != "#"):
+            if at and at + 1 < len(rows) and expected.is_header(cells[at:]):
+                return at
+            break
+    at = 0
+    while width > 2 and at + 1 < len(rows) and not any(cells[at][1:]):
+        if header.could_be_data(cells[at][0], [row[0] for row in cells[at + 1 :]]):
+            break
+        at += 1
+    return at
+
+
+def _has_header(
+    rows: Sequence[Record], width: int, name: str, options: TableOptions, expected: Expectation
+) -> bool:
+    verdict = options.get("header")
+    if verdict is None:
+        verdict = expected.is_header([row.cells[:width] for row in rows])
+    if verdict is None:
+        raise TableError(
+            f"{name}, line {rows[0].line}: cannot tell whether {quoted(', '.join(rows[0].cells))} "
+            "holds names or data. Pass --header or --no-header."
+        )
+    return verdict
+
+
+def find_layout(text: str, name: str, options: TableOptions, expected: Expectation) -> Layout:
+    """Work out a table's layout from the first of its lines."""
+    separator = options.get("separator")
+    if hint := re.match(r'"?sep=([\t -!#-~])"?[\t,;]*(?=[\r\n])', text):
+        separator, text = separator or hint[1], text[hint.end() :]
+    if separator is None:
+        first = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0].strip('"')
+        # Spaces and commas part nothing in a table of one column.
+        separator = "\t" if expected.needed == {fold_name(first)} else _separator(text)
+    rows = _filled(text, separator, _HEAD_ROWS)
+    if not rows:
+        raise TableError(f"{name} is empty: it has no rows.")
+    fields, _ = max(_usual_length(rows), _usual_length(rows[-2:]), key=_is_split)
+    width = max((_extent(row.cells) for row in rows if len(row.cells) == fields), default=fields)
+    table = [row for row in rows if fits(row.cells, width)]
+    table = table[_table_start(table, width, expected) :]
+    above = [row for row in rows if row.line < table[0].line]
+    # An uneven row is the likelier cause of any doubt about the header.
+    if uneven := [row for row in rows[len(above) :] if not fits(row.cells, width)]:
+        raise ragged(name, uneven[0], width)
+    has_header = _has_header(table, width, name, options, expected)
+    if above and not has_header and _is_broken_row(above[-1], table[0], width):
+        raise ragged(name, above[-1], width)
+    notes = []
+    if above:
+        start = quoted(separator.join(above[0].cells).rstrip(separator))
+        notes.append(f"Left out {counted(len(above), 'line')} above the table, from {start}.")
+    cells = [row.cells[:width] for row in table]
+    names, skip = (cells.pop(0), table[0].end) if has_header else (None, table[0].line - 1)
+    if has_header and header.is_units(cells):
+        notes.append(f"Left out line {table[1].line}, which holds units.")
+        cells, skip = cells[1:], table[1].end
+    decimal = shown_mark(map(header.figures, zip(*cells, strict=True)))
+    padded = _is_padded(text, separator)
+    return Layout(separator, padded, skip, fields, width, names, decimal, notes)
+
+
+def _is_broken_row(last_above: Record, first: Record, width: int) -> bool:
+    """Tell whether the line above a table with no header may be its header, or a row."""
+    cells = last_above.cells
+    apart = first.line > last_above.end + 1 or cells[0].startswith(_COMMENTS)
+    return not apart and _extent(cells) > 1 and not fits(cells, width)
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    sample = text[:100_000]
+    return separator != " " and 10 * sample.count(f"{separator} ") > 9 * sample.count(separator)

@@ -1,0 +1,87 @@
+"""Names a table's columns, and finds the column that a user means."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from dtree_export.errors import OptionError, TableError, suggestion
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.phrases import counted, named, quoted
+from dtree_export.tables.source import Source, repeated
+from dtree_export.tables.spelling import fold_name
+
+
+class Names:
+    """The names of a table's columns, in order."""
+
+    def __init__(self, names: Sequence[str], table: str) -> None:
+        if (twice := repeated(names)) is not None:
+            raise TableError(
+                f"{table} has two columns named {quoted(twice)}. Rename one, or pass --names."
+            )
+        self.all = list(names)
+        self.table = table
+        self._exact = {name: place for place, name in enumerate(names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, int | None]:
+        places: dict[str, int | None] = {}
+        for place, name in enumerate(map(fold_name, self.all)):
+            places[name] = None if name in places else place
+        return places
+
+    def find(self, name: str) -> int | None:
+        """Return the place of the column of this name, or of the only one that is spelt like it."""
+        return self._exact[name] if name in self._exact else self._folded.get(fold_name(name))
+
+    def resolve(self, column: str | int, option: str) -> int:
+        """Return the place of the column that an option gives by name, or by number from 1."""
+        text = str(column)
+        if (place := self.find(text)) is not None:
+            return place
+        if (place := numbered(text, len(self.all))) is not None:
+            return place
+        raise OptionError(
+            f"{option}: {self.table} has no column {column!r}.{suggestion(text, self.all)} "
+            f"Give a name ({named(self.all)}) or a number from 1 to {len(self.all)}."
+        )
+
+
+def numbered(column: str, width: int) -> int | None:
+    """Return the place that a column's number from 1 stands for, if it is one."""
+    is_place = column.isdecimal() and len(column) < 10 and 1 <= int(column) <= width
+    return int(column) - 1 if is_place else None
+
+
+def own_names(source: Source, width: int) -> list[str]:
+    """Return the header's names, and `col1`, `col2`, … for columns that have none."""
+    header = source.header or [""] * width
+    taken = set(header)
+    return [name or unused(f"col{at}", taken) for at, name in enumerate(header, 1)]
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """Return a name, numbered if it is taken."""
+    numbers = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    return name if name not in taken else next(new for new in numbers if new not in taken)
+
+
+def column_names(source: Source, options: TableOptions, target: str | int | None = None) -> Names:
+    """Name the columns. `--names` may leave out the `target`, which by default is the last."""
+    given = options.get("names")
+    if given is None:
+        return Names(own_names(source, source.width), source.name)
+    width = min(max(len(given), source.width), source.width + source.spare)
+    names, own = list(given), own_names(source, width)
+    if len(names) == width - 1:
+        text = "" if target is None else str(target)
+        place = own.index(text) if text in own else numbered(text, width)
+        if place is None:
+            names.append(text if text and text not in names else unused(own[-1], set(names)))
+        else:
+            names.insert(place, unused(own[place], set(names)))
+    if len(names) != width or not all(names):
+        raise OptionError(
+            f"--names gives {counted(sum(map(bool, given)), 'name')}, and {source.name} has "
+            f"{counted(width, 'column')}. Name each column, or each but the target."
+        )
+    return Names(names, "--names" if repeated(names) else source.name)

@@ -1,0 +1,250 @@
+"""Writes each row of a table with its prediction, a chunk at a time."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from polars.io.plugins import register_io_source
+
+from dtree_export import files
+from dtree_export.errors import OptionError, TableError, notice
+from dtree_export.files import PathLike
+from dtree_export.model.interpreter import Unseen, require_probabilities
+from dtree_export.model.tree import Model, Value, as_text
+from dtree_export.tables.batch import Batch, Stream, open_stream, shares
+from dtree_export.tables.columns import Numbers
+from dtree_export.tables.frames import from_objects
+from dtree_export.tables.names import unused
+from dtree_export.tables.numbers import is_number
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.phrases import counted, quoted
+from dtree_export.tables.route import Router
+
+Explainer = Callable[[dict[str, Value | None]], str]
+
+_FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+# Probabilities and explanations can make a row far longer than it came.
+_CELLS_AT_ONCE = 2_000_000
+_EXPLANATION_CELLS = 20
+_FORMULA = r"^[=+\-@\t\r]"
+
+
+def write_predictions(
+    model: Model,
+    data: Any,
+    output: PathLike | None,
+    *,
+    proba: bool,
+    explainer: Explainer | None,
+    unseen: Unseen,
+    raw: bool,
+    options: TableOptions,
+) -> None:
+    """Write to a file in the form that its suffix names, or as CSV to standard output."""
+    output = None if output == files.STANDARD_INPUT else output
+    form = "csv" if output is None else _FORMS.get(Path(output).suffix.lower())
+    if form is None:
+        raise OptionError(f"Cannot write {output}: name a .csv, .jsonl or .parquet file.")
+    if output is not None:
+        files.check_destination(output, [data] if isinstance(data, str | os.PathLike) else [])
+    if proba:
+        require_probabilities(model)
+    with (
+        _destination(output) as file,
+        open_stream(model, data, unseen, options, whole_rows=True) as stream,
+    ):
+        frames = _frames(model, stream, proba, explainer, as_words=form == "csv")
+        names = _names(model, stream.names, proba, explainer is not None)
+        if form == "csv":
+            # A blank name goes out as it came in.
+            own = stream.source.header if "names" not in options else None
+            _write_csv(frames, [*(own or ()), *names[len(own or ()) :]], file, raw)
+        else:
+            named = (frame.rename(dict(zip(frame.columns, names, strict=True))) for frame in frames)
+            (_write_json_lines if form == "jsonl" else _write_parquet)(named, file)
+
+
+@contextmanager
+def _destination(output: PathLike | None) -> Iterator[BinaryIO]:
+    if output is not None:
+        with files.replacing(output) as file:
+            yield file
+        return
+    with files.reporting("write to", "standard output"):
+        sys.stdout.flush()
+        # A notebook's standard output takes only text.
+        binary = getattr(sys.stdout, "buffer", None) or _AsText()
+        yield binary
+        binary.flush()
+
+
+class _AsText(io.BytesIO):
+    def write(self, content: Any) -> int:
+        return sys.stdout.write(bytes(content).decode())
+
+
+def _names(model: Model, own: list[str], proba: bool, explain: bool) -> list[str]:
+    """Name the output's columns. A name that is taken gets a number."""
+    added = [f"probability_{as_text(label)}" for label in model.target.values] if proba else []
+    names, taken = list(own), set(own)
+    for name in (*added, *["explanation"] * explain, "prediction"):
+        names.append(unused(name, taken))
+        taken.add(names[-1])
+    return names
+
+
+def _frames(
+    model: Model, stream: Stream, proba: bool, explainer: Explainer | None, as_words: bool
+) -> Iterator[pl.DataFrame]:
+    """Yield the output's rows, with columns named by place."""
+    router = Router(model)
+    answers = [node.predict for node in router.nodes]
+    labels = from_objects(list(map(as_text, answers)) if as_words else answers)
+    if model.is_regression and not as_words:
+        labels = labels.cast(pl.Float64)
+    added = proba * len(model.target.values) + (explainer is not None) * _EXPLANATION_CELLS
+    step = _CELLS_AT_ONCE // (added + 1)
+    if not stream.names:
+        raise TableError(f"{stream.source.name} is empty: it has no rows.")
+    for chunk, batch in stream.batches:
+        stops = router.route(batch.columns, batch.rows)
+        reasons = _explanations(batch, model, stops, explainer) if explainer else None
+        for start in range(0, max(batch.rows, 1), step):
+            rows = slice(start, start + step)
+            columns = chunk.cells[rows].get_columns()
+            if proba:
+                columns += map(pl.Series, shares(model, router.nodes, stops[rows]).T)
+            if reasons is not None:
+                columns.append(reasons[rows])
+            columns.append(labels.gather(stops[rows]))
+            yield pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
+def _explanations(
+    batch: Batch, model: Model, stops: NDArray[np.intp], explainer: Explainer
+) -> pl.Series:
+    """Rows share a sentence if they stop at one node and have the same missing and unseen cells."""
+    keys = {"": stops}
+    for name, column in batch.columns.items():
+        if isinstance(column, Numbers):
+            keys[name] = np.isnan(column.cells).astype(np.intp)
+        else:
+            is_known = (column.codes >= 0) & (column.codes < len(model.by_name[name].values))
+            keys[name] = np.where(is_known, 0, column.codes)
+    cases = pl.DataFrame([pl.Series(str(at), key) for at, key in enumerate(keys.values())])
+    like = cases.select(pl.int_range(pl.len()).first().over(cases.columns)).to_series().to_numpy()
+    examples, places = np.unique(like, return_inverse=True)
+    sentences = [explainer(row) for row in batch.checked(examples)]
+    return pl.Series(sentences, dtype=pl.String).gather(places)
+
+
+def _write_csv(
+    frames: Iterator[pl.DataFrame], names: Sequence[str], file: BinaryIO, raw: bool
+) -> None:
+    header = pl.DataFrame(
+        [pl.Series(str(at), [name or None], pl.String) for at, name in enumerate(names)]
+    )
+    # A table that fails at once then prints nothing.
+    first, guarded = next(frames), 0
+    for frame in chain([header, first], frames):
+        for column in frame:
+            if column.dtype.is_nested() or column.dtype.base_type() in (
+                pl.Binary,
+                pl.Duration,
+                pl.Object,
+            ):
+                raise TableError(
+                    f"CSV cannot hold the {column.dtype.base_type()} values of column "
+                    f"{quoted(names[int(column.name)])}. Write to a .parquet file."
+                )
+        if not raw:
+            frame, count = _without_formulas(frame)
+            guarded += count
+        _write(file, lambda buffer: frame.write_csv(buffer, include_header=False))  # noqa: B023
+    if guarded:
+        notice(
+            f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as "
+            "a formula. --raw writes cells as they are."
+        )
+
+
+def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """Put an apostrophe before each text that a spreadsheet would run, and count those."""
+    texts = [
+        c.cast(pl.String)
+        for c in frame
+        if c.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
+    ]
+    changed, count = [], 0
+    for column in _starting_with_signs(texts):
+        cell = pl.first()
+        harmless = cell.is_in(["+", "-"]) | is_number(cell.str.strip_chars_end())
+        runs = column.to_frame().select(cell.str.contains(_FORMULA) & ~harmless).to_series()
+        if found := int(runs.sum()):
+            changed.append(
+                ("'" + column).zip_with(runs.fill_null(False), column).alias(column.name)
+            )
+            count += found
+    return frame.with_columns(changed), count
+
+
+def _starting_with_signs(texts: list[pl.Series]) -> list[pl.Series]:
+    """Return the columns in which a cell that is no plain number starts as a formula does."""
+    if not texts:
+        return []
+    cell = pl.all()
+    signed = cell.filter((cell < "/") | cell.is_between(pl.lit("="), pl.lit("A"), closed="left"))
+    doubts = signed.cast(pl.Float64, strict=False).fill_nan(None).is_null().any()
+    found = pl.DataFrame(texts).select(doubts).row(0)
+    return [column for column, is_found in zip(texts, found, strict=True) if is_found]
+
+
+def _write(file: BinaryIO, writer: Callable[[BinaryIO], object]) -> None:
+    """Write through Python, whose errors tell a closed pipe from a full disk."""
+    buffer = io.BytesIO()
+    try:
+        writer(buffer)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise TableError(f"Cannot write these cells: {error}. Write to a .parquet file.") from None
+    file.write(buffer.getbuffer())
+
+
+def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for frame in frames:
+        _write(file, frame.write_ndjson)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """polars drives this, and would wrap our errors in its own, so they are kept aside."""
+    first = next(frames)
+    failures: list[BaseException] = []
+
+    @contextmanager
+    def kept() -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    def supply(*_: Any) -> Iterator[pl.DataFrame]:
+        with kept():
+            yield from chain([first], frames)
+
+    class Sink(io.RawIOBase):
+        def write(self, content: Any) -> int:
+            with kept():
+                return file.write(content)
+
+    try:
+        register_io_source(supply, schema=first.schema).sink_parquet(cast(BinaryIO, Sink()))
+    except Exception as error:
+        raise (failures[0] if failures else error) from None

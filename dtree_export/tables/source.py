@@ -1,0 +1,109 @@
+"""What every kind of input becomes first: its cells, a chunk of rows at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dtree_export.errors import TableError
+
+Rows = Sequence[Sequence[str]]
+Codes = NDArray[np.signedinteger[Any]]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows. Each column is named by its place: "0", "1", …"""
+
+    cells: pl.DataFrame
+    lines: NDArray[np.int64]  # (rows,), where a user finds each row, counted from 1
+
+    def __getitem__(self, place: int) -> pl.Series:
+        return self.cells.get_column(str(place))
+
+    def where(self, kept: NDArray[np.bool_]) -> "Chunk":
+        return self if kept.all() else Chunk(self.cells.filter(kept), self.lines[kept])
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open table."""
+
+    name: str
+    header: Sequence[str] | None
+    width: int
+    # Yields at least the columns at the places given, and at least one chunk.
+    chunks: Callable[[Sequence[int]], Iterator[Chunk]]
+    # Cells that come with types are taken as they are. Otherwise each is text, or null if empty.
+    typed: bool = False
+    unit: Literal["line", "row"] = "row"
+    # How many further columns have no name and no cell in the head, as after a trailing separator.
+    spare: int = 0
+    separator: str = ","
+    # The decimal mark that the head's numbers show, if they show one.
+    decimal: str | None = None
+    # The types that the format states, by place.
+    declared: Mapping[int, Literal["number", "category"]] = field(default_factory=dict)
+    # What was decided or left out. Reading the chunks adds to it.
+    notes: list[str] = field(default_factory=list)
+
+    def error(self, line: int, problem: str) -> TableError:
+        return TableError(f"{self.name}, {self.unit} {line}: {problem}")
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def by_place(columns: Iterable[Sequence[str | None]]) -> pl.DataFrame:
+    """Return columns of text as a chunk holds them."""
+    return pl.DataFrame([pl.Series(str(at), cells, pl.String) for at, cells in enumerate(columns)])
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """Return the narrowest type that holds -1 and the codes of so many values."""
+    return np.min_scalar_type(-count - 1)
+
+
+def new_category_type() -> pl.Categorical:
+    """Return a type with a dictionary of its own, so that its codes start at 0."""
+    return pl.Categorical(pl.Categories.random())
+
+
+def factorize(cells: pl.Series) -> tuple[Codes, pl.Series]:
+    """Return each row's code, -1 for null, and the distinct values as they first appear."""
+    is_text = cells.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
+    if cells.dtype == pl.String:
+        cells = cells.cast(new_category_type())
+    distinct = cells.unique(maintain_order=True).drop_nulls()
+    narrow = code_type(len(distinct))
+    if not is_text:
+        found = cells.replace_strict(distinct, pl.Series(np.arange(len(distinct))), default=-1)
+        return found.to_numpy().astype(narrow), distinct
+    own = distinct.to_physical().to_numpy()
+    physical = cells.to_physical()
+    null = int(own.max(initial=0)) + 1
+    if physical.has_nulls():
+        physical = physical.cast(pl.UInt32).fill_null(null)
+    codes = np.full(null + 1, -1, narrow)  # (polars' codes + 1,)
+    codes[own] = np.arange(len(own))
+    return codes.take(physical.to_numpy()), distinct.cast(pl.String)
+
+
+def spread(each: Any, codes: Codes, missing: Any) -> Any:
+    """Give each row what its distinct value has in `each`, and `missing` where its code is -1."""
+    return np.append(each, np.array(missing, each.dtype))[codes]
+
+
+def tally(codes: Codes, count: int) -> NDArray[np.intp]:
+    """Return the rows of each of `count` distinct values."""
+    return np.bincount(codes.astype(np.intp) + 1, minlength=count + 1)[1:]
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    """Return a name that occurs twice, if any does."""
+    return next((name for name, count in Counter(names).items() if count > 1), None)

@@ -1,0 +1,46 @@
+"""Missing markers, dates, and when two spellings are one value."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from dtree_export.tables.options import TableOptions
+
+MARKERS = frozenset("? NA N/A n/a N/a NaN nan NAN null Null NULL #N/A <NA>".split())  # noqa: SIM905
+# In a column of words, these may well be values.
+NUMBER_MARKERS = MARKERS | frozenset(
+    "- – — na #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC!".split()  # noqa: SIM905
+)
+BOOLEANS = {"true": True, "false": False}
+
+_DAY, _YEAR = "(?:0?[1-9]|[12][0-9]|3[01])(?:st|nd|rd|th)?", "(?:1[6-9]|2[0-2])[0-9]{2}"
+_MONTH = "(?:0?[1-9]|1[0-2]|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+_GAP = "(?:[-/ 年月]|[.,] ?)"
+# For Python and polars alike. A time may follow.
+DATE = (
+    f"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}日?"
+    f"|(?:{_DAY}{_GAP}{_MONTH}|{_MONTH}{_GAP}{_DAY}){_GAP}(?:{_YEAR}|[0-9]{{2}}))"
+    "(?:(?:T|,? )[0-9]{1,2}:[0-9]{2}.*)?$"
+)
+
+
+def markers(options: TableOptions, usual: frozenset[str]) -> frozenset[str]:
+    """Return the texts that mean missing: those of `--missing`, or else the usual ones."""
+    given = options.get("missing")
+    return (usual if given is None else frozenset(text.strip() for text in given)) | {""}
+
+
+def fold(text: str, keep_case: bool = False) -> str:
+    """Remove what two spellings of one value may differ in."""
+    words = " ".join(unicodedata.normalize("NFKC", text).split())
+    words = words.removesuffix(".") or words
+    return words if keep_case else words.lower()
+
+
+def case_matters(values: Iterable[str], options: TableOptions) -> bool:
+    """Case tells one- and two-letter codes apart, such as the genotypes `AA` and `Aa`."""
+    return bool(options.get("keep_case")) or all(len(fold(value)) <= 2 for value in values)
+
+
+def fold_name(name: str) -> str:
+    """Remove what two spellings of one column's name may differ in."""
+    return fold(name.replace("_", " ")).replace(" ", "")
