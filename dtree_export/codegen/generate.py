@@ -37,7 +37,8 @@ def generate(
         options = Options(language, unseen, proba, DEFAULT_NAME if name is None else name)
     if options.proba:
         require_probabilities(model)
-    return render(f"{language}.jinja", source_of(model, options, stem))
+    source = source_of(model, options, stem)
+    return render(f"{language}.jinja", code=source, model=model, proba=options.proba)
 
 
 def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Options:
@@ -55,10 +56,8 @@ def source_of(model: Model, options: Options, stem: str | None) -> Source:
     return source
 
 
-def render(template: str, source: Source) -> str:
-    """Fill a template, which knows the source as `code`."""
-    found = _environment().get_template(template)
-    return found.render(code=source, model=source.model, proba=source.options.proba)
+def render(template: str, **names: object) -> str:
+    return _environment().get_template(template).render(names)
 
 
 @functools.cache

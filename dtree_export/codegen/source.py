@@ -1,8 +1,7 @@
 """What a template is given: a plan, spelt in one language."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -11,7 +10,7 @@ from dtree_export.codegen.options import Options, header
 from dtree_export.codegen.plan import Condition, plan
 from dtree_export.codegen.text import MAX_NAME, Namer, snake_case, upper_case
 from dtree_export.errors import OptionError
-from dtree_export.model.tree import Column, Model, Node, Value, tidy_number
+from dtree_export.model.tree import Column, Model, Node, Value
 
 _INLINE_VALUES = 4
 _INLINE_WIDTH = 48
@@ -51,6 +50,7 @@ class Source:
     """Each language subclasses this with its rules for literals, names and comparisons."""
 
     title: ClassVar[str]
+    indent: ClassVar[str] = "    "
     keywords: ClassVar[frozenset[str]] = frozenset()
     # Names that the template itself declares or uses.
     own_names: ClassVar[frozenset[str]] = frozenset()
@@ -58,8 +58,6 @@ class Source:
     function_size: ClassVar[float] = 400
     # Whether a cell may have any type, so that text may be an alias of a number or a boolean.
     is_dynamic: ClassVar[bool] = False
-    field_style: Callable[[list[str]], str] = staticmethod(snake_case)
-    table_style: Callable[[list[str]], str] = staticmethod(upper_case)
     # How to reach a field, and to write each test of `{x}` against `{y}`. A key such as
     # "string ==" is for one kind of value, and comes before "==".
     variable: ClassVar[str] = "row.{}"
@@ -79,10 +77,12 @@ class Source:
         self.stem = stem
         self.check_name(options.name, "--name")
         self._table_name = Namer(self.keywords | self.own_names | {self.name, self.proba_name})
-        self._tables: dict[tuple[str, tuple[Value, ...]], Table] = {}
+        self._groups: dict[tuple[str, tuple[Value, ...]], str] = {}
         self._texts: dict[str, str] = {}
         # Which of `forms` the code has, so that a template can leave out idle helpers.
         self.forms_used: set[str] = set()
+        # Complete once `functions` has been read.
+        self.tables: list[Table] = []
 
     def check_name(self, name: str, what: str) -> None:
         """Refuse a name that the user chose, if the language would not take it."""
@@ -91,7 +91,7 @@ class Source:
                 f"{what} must be at most {MAX_NAME} ASCII letters, digits and underscores, "
                 f"starting with a letter, not {name!r}."
             )
-        if name in self.keywords or name in self.own_names:
+        if name in self.keywords or self.own_names & {name, name.rstrip("0123456789")}:
             raise OptionError(f"{what} cannot be {name!r}: the {self.title} code needs that word.")
 
     @property
@@ -103,6 +103,11 @@ class Source:
         return f"{self.name}_proba"
 
     @property
+    def unit(self) -> str:
+        """The name of the class or package, in a language that has one."""
+        return ""
+
+    @property
     def header(self) -> list[str]:
         return header(self.model, self.options)
 
@@ -110,7 +115,7 @@ class Source:
         raise NotImplementedError
 
     def number(self, number: float) -> str:
-        return repr(float(number))
+        return repr(number + 0.0)  # Adding turns -0.0, which boxes and hashes apart, into 0.0.
 
     def boolean(self, truth: bool) -> str:
         return "true" if truth else "false"
@@ -133,6 +138,23 @@ class Source:
     def label(self, value: Value) -> str:
         return str(int(value)) if self.label_kind == "whole" else self.literal(value)
 
+    def field_style(self, parts: list[str]) -> str:
+        return snake_case(parts)
+
+    def table_style(self, parts: list[str]) -> str:
+        return upper_case(parts)
+
+    def declare(self, feature: Column, values: tuple[Value, ...], role: str) -> str:
+        """Add a table, and return how code refers to it."""
+        self.tables.append(Table(self.table_name(feature, role), feature, values))
+        return self.tables[-1].name
+
+    def declare_aliases(self, feature: Column) -> str:
+        return self.table_name(feature, "aliases")
+
+    def table_name(self, feature: Column, role: str) -> str:
+        return self._table_name(feature.name, self.table_style, role)
+
     def reserved_fields(self) -> Iterable[str]:
         return self.keywords
 
@@ -145,9 +167,9 @@ class Source:
         for feature in self.model.features:
             values = aliases = None
             if feature.name in used and self.lists_values(feature):
-                values = self._table_name(feature.name, self.table_style, "values")
+                values = self.declare(feature, feature.values, "values")
             if feature.name in used and self.aliases(feature):
-                aliases = self._table_name(feature.name, self.table_style, "aliases")
+                aliases = self.declare_aliases(feature)
             name = namer(feature.name, self.field_style)
             fields[feature.name] = Field(feature, name, values, aliases)
         return fields
@@ -168,26 +190,24 @@ class Source:
     def functions(self) -> list[list[Line]]:
         """The lines of each function that the tree is cut into, the root's first."""
         chain = plan(self.model, self.options.unseen)
+        _ = self.fields  # The checks' tables come first.
         parts = layout.functions(chain, self.function_size, self.options.proba)
         return [[self._line(step) for step in steps] for steps in parts]
-
-    @cached_property
-    def tables(self) -> list[Table]:
-        """The sets that the checks name, and then those that the conditions name."""
-        checks = [Table(f.values, f.feature, f.feature.values) for f in self.used if f.values]
-        return [*checks, *self._tables.values()] if self.functions else checks
 
     def _line(self, step: layout.Step) -> Line:
         if step.condition:
             return Line(step.kind, step.depth, self.condition(step.condition))
         if step.node is None:
             return Line(step.kind, step.depth, str(step.part), is_early=step.is_early)
-        node, shares = step.node, []
-        if self.options.proba:
-            places = self.model.target.positions
-            shares = sorted((places[k], repr(share)) for k, share in (node.shares or {}).items())
+        node = step.node
+        shares = [(i, repr(share)) for i, share in self.shares(node)] if self.options.proba else []
         label = self.label(node.predict)
         return Line("answer", step.depth, label, remark(node), tuple(shares), step.is_early)
+
+    def shares(self, node: Node) -> list[tuple[int, float]]:
+        """The place in the classes and the probability of each label that has any."""
+        places = self.model.target.positions
+        return sorted((places[label], share) for label, share in (node.shares or {}).items())
 
     def form(self, key: str, feature: Column, y: str = "") -> str:
         """Write one test of a feature."""
@@ -211,6 +231,14 @@ class Source:
             return self.form("present", feature) + both + text
         return text
 
+    def unseen_test(self, feature: Column) -> str:
+        """Write the test that a value is present, and is not one of the feature's."""
+        if feature.kind == "boolean":
+            return self.form("==", feature, self.literal(not feature.values[0]))
+        table = self.fields[feature.name].values or ""
+        both = self.forms.get("and") or self.common_forms["and"]
+        return self.form("present", feature) + both + self.form("not in", feature, table)
+
     def doubts_missing(self, feature: Column) -> bool:
         """Whether a missing value might do anything but fail `<=`, `>` and `==`."""
         return False
@@ -221,10 +249,9 @@ class Source:
             return [self.form(test, feature, self.literal(condition.threshold))]
         if len(values) > 1 and feature.kind != "boolean" and not self._is_short(values):
             key = (feature.name, values)
-            if key not in self._tables:
-                name = self._table_name(feature.name, self.table_style, "group")
-                self._tables[key] = Table(name, feature, values)
-            return [self.form(test, feature, self._tables[key].name)]
+            if key not in self._groups:
+                self._groups[key] = self.declare(feature, values, "group")
+            return [self.form(test, feature, self._groups[key])]
         literals = [self.literal(value) for value in values]
         if len(values) > 1 and f"{test} list" in self.forms:
             return [self.form(f"{test} list", feature, ", ".join(literals))]
@@ -234,13 +261,17 @@ class Source:
         is_few = len(values) <= _INLINE_VALUES
         return is_few and sum(len(self.literal(value)) for value in values) <= _INLINE_WIDTH
 
-    def listing(self, start: str, items: Iterable[str], end: str, indent: str = "    ") -> str:
-        """Write a list on one line if it fits, and otherwise with an item on each."""
+    def listing(self, start: str, items: Iterable[str], end: str, comma: str = ",") -> str:
+        """Write a list on one line if it fits, and otherwise with an item on each.
+
+        `comma` follows the last item of a list that is broken over lines.
+        """
         items = list(items)
         if len(start) + sum(len(item) + 2 for item in items) + len(end) <= _LINE_WIDTH:
             return start + ", ".join(items) + end
         margin = start[: len(start) - len(start.lstrip())]
-        return "\n".join([start, *(f"{margin}{indent}{item}," for item in items), margin + end])
+        lines = ",\n".join(margin + self.indent + item for item in items)
+        return f"{start}\n{lines}{comma}\n{margin}{end}"
 
     def literals(self, values: Iterable[Value]) -> list[str]:
         return [self.literal(value) for value in values]
@@ -248,12 +279,6 @@ class Source:
     @property
     def class_literals(self) -> list[str]:
         return [self.label(value) for value in self.model.target.values]
-
-
-def plain_number(number: float) -> str:
-    """Write `3` for 3.0, in a language where that is the same number."""
-    is_negative_zero = number == 0 and math.copysign(1, number) < 0
-    return "0" if is_negative_zero else repr(tidy_number(float(number)))
 
 
 def remark(node: Node) -> str:

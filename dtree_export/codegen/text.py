@@ -45,6 +45,10 @@ def escape_in_braces(character: str) -> str:
     return f"\\u{{{ord(character):x}}}"
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def words(text: str) -> list[str]:
     """Split a name into words of letters and digits: `tearRate (%)` has `tear` and `Rate`."""
     # Python reads names in this form, so that `µ` and `μ` are one.

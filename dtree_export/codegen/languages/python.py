@@ -4,30 +4,26 @@ import keyword
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from typing import ClassVar
 
-from dtree_export.codegen.source import Source, plain_number
-from dtree_export.codegen.text import escape_code_point, quoted, upper_case
-from dtree_export.model.tree import MAX_WHOLE, Column, Value, walk
-
-
-def _private(parts: list[str]) -> str:
-    return "_" + upper_case(parts)
+from dtree_export.codegen.source import Source
+from dtree_export.codegen.text import escape_code_point, quoted, upper_case, word_set
+from dtree_export.model.tree import MAX_WHOLE, Column, Value, tidy_number, walk
 
 
 class Code(Source):
     title = "Python"
     keywords = frozenset(keyword.kwlist)
-    own_names = frozenset(
+    own_names = word_set(
         """Any CLASSES Container Decimal FEATURES Mapping OverflowError Real TARGET TypeError
         ValueError annotations bool bytes dict float frozenset getattr hasattr int isinstance l len
-        math object row str tuple type zip""".split()  # noqa: SIM905
+        math object row str tuple type zip"""
     )
     # One function, as its local variables are much of its speed.
     function_size = math.inf
     is_dynamic = True
-    table_style = staticmethod(_private)
     variable = "{}"
-    forms = {  # noqa: RUF012
+    forms: ClassVar = {
         "in": "{x} in {y}",
         "not in": "{x} not in {y}",
         "in list": "{x} in {{{y}}}",
@@ -46,7 +42,7 @@ class Code(Source):
         return quoted(text, escape_code_point)
 
     def number(self, number: float) -> str:
-        return plain_number(number)
+        return repr(tidy_number(number))
 
     def boolean(self, truth: bool) -> str:
         return repr(truth)
@@ -54,6 +50,9 @@ class Code(Source):
     def label(self, value: Value) -> str:
         # `1` stays an int and `1.0` a float, as the interpreter returns them.
         return repr(value) if self.model.target.kind == "number" else self.literal(value)
+
+    def table_style(self, parts: list[str]) -> str:
+        return "_" + upper_case(parts)
 
     def reserved_fields(self) -> Iterable[str]:
         return self.keywords | self.own_names | {self.name, self.proba_name}

@@ -1,0 +1,154 @@
+"""Runs generated code itself, and compares it with the interpreter."""
+
+import importlib
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dtree_export import files
+from dtree_export.codegen.generate import source_of
+from dtree_export.codegen.languages import LANGUAGES
+from dtree_export.codegen.options import DIALECTS, digest, read_header
+from dtree_export.codegen.probes import Row, probes
+from dtree_export.codegen.runners.base import BaseRunner, CodeFailure, Job, Outcome
+from dtree_export.codegen.source import Source
+from dtree_export.codegen.text import escape_code_point, quoted
+from dtree_export.errors import DtreeError, OptionError, check_choice
+from dtree_export.model.interpreter import answering_node, require_probabilities
+from dtree_export.model.tree import Model, Value, kind_of
+from dtree_export.tables.options import TableOptions
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A row, and what the tree and the code each make of it."""
+
+    row: Mapping[str, Value | None]
+    expected: str
+    found: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`failure` says why the code gave no answers at all, if it did not."""
+
+    ok: bool
+    rows: int
+    mismatches: int = 0
+    difference: Difference | None = None
+    failure: str | None = None
+    ran_with: str = ""
+    # Whether the code's header names another tree.
+    is_stale: bool = False
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        rows = f"{self.rows:,} row{'' if self.rows == 1 else 's'}, run with {self.ran_with}"
+        if self.failure is not None:
+            lines = [f"The code does not run. {self.failure}"]
+        elif self.difference is None:
+            lines = [f"The code agrees with the tree on {rows}."]
+        else:
+            cells = (f"{_shown(name)}: {_shown(x)}" for name, x in self.difference.row.items())
+            lines = [
+                f"The code differs from the tree on {self.mismatches:,} of {rows}. The first:",
+                f"  row:  {{{', '.join(cells)}}}",
+                f"  tree: {self.difference.expected}",
+                f"  code: {self.difference.found}",
+            ]
+        stale = ["Its header names another version of the tree. Export it again."]
+        return "\n".join(lines + stale if self.is_stale else lines)
+
+
+def verify(
+    model: Model,
+    code_path: files.PathLike,
+    data: Any = None,
+    dialect: str | None = None,
+    options: TableOptions | None = None,
+) -> Verdict:
+    """Check a file on rows derived from the tree, and on those of `data`."""
+    text = files.read_bytes(code_path).decode("utf-8-sig", errors="surrogateescape")
+    header = read_header(text)
+    if header is None or header[0].language not in LANGUAGES:
+        raise OptionError(
+            f"{files.display_name(code_path)} lacks the header of generated code, which says how "
+            "to call it. Write it with `dtree-export export`, and keep its first three lines."
+        )
+    settings = replace(header[0], dialect=dialect or header[0].dialect)
+    if settings.dialect is not None:
+        check_choice("dialect", settings.dialect, DIALECTS)
+    if settings.proba:
+        require_probabilities(model)
+    stem = None if code_path == files.STANDARD_INPUT else Path(code_path).stem
+    source = source_of(model, settings, stem)
+    rows = probes(model, settings)
+    if data is not None:
+        from dtree_export.tables.batch import checked_rows
+
+        # A row with an unseen value is worth running too: the code must refuse it.
+        rows += checked_rows(model, data, "fallback", options or {})
+    (verdict,) = verify_jobs([Job(source, text, rows)])
+    return replace(verdict, is_stale=header[1] != digest(model))
+
+
+def verify_jobs(jobs: Sequence[Job]) -> list[Verdict]:
+    """Check jobs of one language and dialect, with one start of its toolchain."""
+    options = jobs[0].source.options
+    module = importlib.import_module(f"dtree_export.codegen.runners.{options.language}")
+    with files.reporting("write to", "a temporary folder"), tempfile.TemporaryDirectory() as folder:
+        runner: BaseRunner = module.Runner(Path(folder), options.dialect)
+        jobs = [replace(job, rows=_passable(runner, job)) for job in jobs]
+        try:
+            outcomes = runner.run(jobs)
+        except CodeFailure as failure:
+            return [Verdict(False, 0, failure=str(failure), ran_with=runner.title)] * len(jobs)
+    return [_judge(runner, job, found) for job, found in zip(jobs, outcomes, strict=True)]
+
+
+def _passable(runner: BaseRunner, job: Job) -> list[Row]:
+    used = job.source.model.used
+    return [row for row in job.rows if all(runner.holds(feature, row) for feature in used)]
+
+
+def _judge(runner: BaseRunner, job: Job, outcomes: list[Outcome]) -> Verdict:
+    first, mismatches = None, 0
+    for row, found in zip(job.rows, outcomes, strict=True):
+        expected = _expected(runner, job.source, row)
+        if found != expected or _kind(found) != _kind(expected):
+            mismatches += 1
+            first = first or Difference(row, *(_told(job.source, x) for x in (expected, found)))
+    return Verdict(first is None, len(outcomes), mismatches, first, ran_with=runner.title)
+
+
+def _kind(outcome: Outcome) -> str | None:
+    return None if outcome.label is None else kind_of(outcome.label)
+
+
+def _expected(runner: BaseRunner, source: Source, row: Row) -> Outcome:
+    try:
+        node = answering_node(source.model, row, source.options.unseen)
+    except DtreeError as error:
+        kinds = (name for kind, name in runner.errors.items() if isinstance(error, kind))
+        return Outcome(None, kind=next(kinds, ""))
+    shares = source.shares(node) if source.options.proba else []
+    return Outcome(node.predict, tuple(pair for pair in shares if pair[1]))
+
+
+def _told(source: Source, outcome: Outcome) -> str:
+    if outcome.label is None:
+        return outcome.kind or ("NULL" if source.options.language == "sql" else "an error")
+    labels = dict(enumerate(source.model.target.values))
+    shares = ", ".join(f"{_shown(labels.get(i))}: {share!r}" for i, share in outcome.shares)
+    return _shown(outcome.label) + (f" with probabilities {{{shares}}}" if shares else "")
+
+
+def _shown(value: Value | None) -> str:
+    if isinstance(value, str):
+        return quoted(value, escape_code_point)
+    return json.dumps(value).removesuffix(".0")
