@@ -1,7 +1,7 @@
 """A tree as the list of places where rows can be, each with the rows that come to it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dtree_export.errors import OptionError
 from dtree_export.model.tree import Column, Model, Node, walk
@@ -17,6 +17,8 @@ from dtree_export.review.cells import (
     partition,
 )
 
+_ANY = Span()
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Place:
@@ -27,8 +29,10 @@ class Place:
     parent: "Place | None" = None
     # What the step from the parent tests, and the cells that take it.
     feature: Column | None = None
-    cells: Cells = Span()  # noqa: RUF009
+    cells: Cells = _ANY
     depth: int = 0
+    # Its place among its parent's branches. A stop comes after them all.
+    position: int = 0
     is_last: bool = True
     is_stop: bool = False
     # The conditions above a branch, in a tree edited by hand, can rule out all that it takes.
@@ -54,33 +58,39 @@ class Place:
         return words.condition(self.feature, self.cells) if self.feature else "all rows"
 
 
-def outline(model: Model, depth: int | None = None) -> Iterator[Place]:
-    """Yield each place down to `depth`, parents first.
-
-    A stop is listed where a declared value, or a missing one of a feature with blanks, ends there.
-    """
+def check_depth(depth: object) -> None:
     if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
         raise OptionError(f"depth must be a whole number, 0 or more, not {depth!r}.")
-    stack = [Place(model.root, {}, is_cut=depth == 0 and bool(model.root.branches))]
+
+
+def outline(model: Model, depth: int | None = None, *, every_stop: bool = False) -> Iterator[Place]:
+    """Yield each place down to `depth`, parents first."""
+    check_depth(depth)
+    stack = [Place(model.root, {})]
     while stack:
         place = stack.pop()
+        if place.depth == depth and not place.is_end:
+            place = replace(place, is_cut=True)
         yield place
         if not place.is_end:
-            stack += reversed(_children(model, place, place.depth + 1 == depth))
+            stack += reversed(children(model, place, every_stop=every_stop))
 
 
-def _children(model: Model, parent: Place, at_limit: bool) -> list[Place]:
+def children(model: Model, parent: Place, *, every_stop: bool = False) -> list[Place]:
+    """Return a place for each branch of a split, and last one for the rows that stop at it.
+
+    Unless `every_stop`, that one is left out if it takes no kind of cell that training met.
+    """
     feature = model.by_name[parent.node.split or ""]
     arriving = parent.box.get(feature.name) or everything(feature)
     parts = partition(parent.node, feature)
     nodes = [branch.node for branch in parent.node.branches]
-    if parent.is_reached and is_ordinary(feature, both(arriving, parts[-1])):
+    if every_stop or (parent.is_reached and is_ordinary(feature, both(arriving, parts[-1]))):
         nodes.append(parent.node)
-    children = []
+    places = []
     for index, (node, own) in enumerate(zip(nodes, parts, strict=False)):
         merged = both(arriving, own)
-        is_stop = index == len(parent.node.branches)
-        children.append(
+        places.append(
             Place(
                 node,
                 {**parent.box, feature.name: merged},
@@ -88,13 +98,13 @@ def _children(model: Model, parent: Place, at_limit: bool) -> list[Place]:
                 feature,
                 _shown(own, merged),
                 parent.depth + 1,
+                index,
                 is_last=index == len(nodes) - 1,
-                is_stop=is_stop,
+                is_stop=index == len(parent.node.branches),
                 is_reached=parent.is_reached and not is_empty(merged),
-                is_cut=at_limit and not is_stop and bool(node.branches),
             )
         )
-    return children
+    return places
 
 
 def _shown(own: Cells, merged: Cells) -> Cells:
@@ -103,7 +113,8 @@ def _shown(own: Cells, merged: Cells) -> Cells:
         return own
     if isinstance(own, Span) and merged.has_values:
         return own._replace(missing=merged.missing)
-    return own if own[:2] == (frozenset(), True) and not own.missing else merged
+    is_just_not_missing = own == (frozenset(), True, False)
+    return own if is_just_not_missing else merged
 
 
 def leaves_under(node: Node) -> int:
@@ -119,6 +130,8 @@ class RuleWriter:
 
     def conditions(self, box: Box) -> list[str]:
         """Return a condition for each feature that the box narrows."""
+        if any(map(is_empty, box.values())):
+            return ["never: the conditions above it contradict each other"]
         for key in box.items():
             if key not in self._worded:
                 feature, cells = self._features[key[0]], key[1]
@@ -127,6 +140,4 @@ class RuleWriter:
         return [text for key in box.items() if (text := self._worded[key])]
 
     def rule(self, box: Box) -> str:
-        if any(map(is_empty, box.values())):
-            return "never: the conditions above it contradict each other"
         return words.conjunction(self.conditions(box))

@@ -1,32 +1,20 @@
 """The tree as text: an indented outline, or one merged rule for each leaf."""
 
 import heapq
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dtree_export.model.tree import Model, Node, as_text
 from dtree_export.review import words
 from dtree_export.review.cells import Choice, count_known
+from dtree_export.review.grid import BOLD, DIM, Cell, aligned, paint
 from dtree_export.review.outline import Place, RuleWriter, leaves_under, outline
 
 _TREE_COLUMNS = 64
 _LEAST_COLUMNS = 32
-_ANSWER_COLUMNS = 40
 # Indentation starts again after this many levels, so that deep trees stay on the screen.
 _LEVELS = 16
 _MOST_COUNTS = 3
-_BOLD, _DIM = "1", "2"
 _CLASS_COLOURS = ("1;34", "1;33", "1;32", "1;35", "1;36", "1;31")
 _UNSEEN_MARK = " *"
-
-
-@dataclass(frozen=True, slots=True)
-class _Cell:
-    """A text to align, with its ANSI style. `lead` is a dim part before it."""
-
-    text: str = ""
-    style: str = ""
-    lead: str = ""
 
 
 def show(
@@ -35,13 +23,13 @@ def show(
     """Return the tree as text, down to `depth`. With `colour`, it has ANSI escapes."""
     places = list(outline(model, depth))
     lines = (_rules if rules else _tree)(model, places, colour)
-    notes = [_paint(note, _DIM, colour) for note in _notes(model, places, rules)]
+    notes = [paint(note, DIM, colour) for note in _notes(model, places, rules)]
     return "\n".join(lines + ([""] if notes else []) + notes)
 
 
 def _tree(model: Model, places: list[Place], colour: bool) -> list[str]:
     titles = ("", words.visible(model.target.name), "rows", "purity", "counts")
-    table = [[_Cell(title, _BOLD) for title in titles]]
+    table = [[Cell(title, BOLD) for title in titles]]
     guides: list[str] = []
     for place in places:
         lead = under = ""
@@ -53,9 +41,9 @@ def _tree(model: Model, places: list[Place], colour: bool) -> list[str]:
             under = indent + guides[-1] + ("  " if place.is_end else "│ ")
         first, *rest = words.wrap(_step(place), max(_TREE_COLUMNS - len(under), _LEAST_COLUMNS))
         counts = "" if place.is_stop else _counts(place.node)
-        table.append([_Cell(first, lead=lead), *_figures(model, place), _Cell(counts, _DIM)])
-        table += [[_Cell(line, lead=under), *[_Cell()] * 4] for line in rest]
-    return _aligned(table, "<<>><", colour, capped=1)
+        table.append([Cell(first, lead=lead), *_figures(model, place), Cell(counts, DIM)])
+        table += [[Cell(line, lead=under), *[Cell()] * 4] for line in rest]
+    return aligned(table, "<<>><", colour, capped=(1,))
 
 
 def _step(place: Place) -> str:
@@ -76,31 +64,31 @@ def _takes_unseen(place: Place) -> bool:
 
 
 def _hidden(place: Place) -> str:
-    return f" … {words.counted(leaves_under(place.node), 'leaf', 'leaves')}" if place.is_cut else ""
+    return f" … {words.leaves(leaves_under(place.node))}" if place.is_cut else ""
 
 
 def _rules(model: Model, places: list[Place], colour: bool) -> list[str]:
     writer = RuleWriter(model.by_name)
     titles = (words.visible(model.target.name), "rows", "purity", "rule")
-    table = [[_Cell(title, _BOLD) for title in titles]]
+    table = [[Cell(title, BOLD) for title in titles]]
     for place in places:
         if place.is_end:
             rule = writer.rule(place.box) + (" (no branch)" if place.is_stop else _hidden(place))
-            table.append([*_figures(model, place), _Cell(rule)])
-    return _aligned(table, "<>><", colour, capped=0)
+            table.append([*_figures(model, place), Cell(rule)])
+    return aligned(table, "<>><", colour, capped=(0,))
 
 
-def _figures(model: Model, place: Place) -> list[_Cell]:
+def _figures(model: Model, place: Place) -> list[Cell]:
     node = place.node
-    rows = _Cell("" if place.rows is None else f"{place.rows:,}")
+    rows = Cell("" if place.rows is None else f"{place.rows:,}")
     if not place.is_end:
-        return [_Cell(), rows, _Cell()]
+        return [Cell(), rows, Cell()]
     position = model.target.positions.get(node.predict, 0)
     answer = words.answer(model, node)
     return [
-        _Cell(f"({answer})" if place.is_cut else answer, _CLASS_COLOURS[position % 6]),
+        Cell(f"({answer})" if place.is_cut else answer, _CLASS_COLOURS[position % 6]),
         rows,
-        _Cell("" if place.is_stop else words.purity(node)),
+        Cell("" if place.is_stop else words.purity(node)),
     ]
 
 
@@ -124,33 +112,3 @@ def _notes(model: Model, places: list[Place], rules: bool) -> list[str]:
             "An answer in brackets is the node's own: leaves below it may differ."
         )
     return notes
-
-
-def _aligned(
-    table: list[list[_Cell]], sides: Sequence[str], colour: bool, capped: int
-) -> list[str]:
-    """Pad cells into columns, and leave out a column of figures that has only its title."""
-    columns = []
-    for index, (side, cells) in enumerate(zip(sides, zip(*table, strict=True), strict=True)):
-        if not any(cell.text for cell in cells[1:]):
-            continue
-        is_last = index == len(sides) - 1
-        widths = [0 if is_last else len(cell.lead) + words.width(cell.text) for cell in cells]
-        # One very long label should not push every other line apart.
-        room = min(max(widths), _ANSWER_COLUMNS) if index == capped else max(widths)
-        columns.append(
-            [
-                _padded(cell, " " * (room - width), side, colour)
-                for cell, width in zip(cells, widths, strict=True)
-            ]
-        )
-    return ["  ".join(line).rstrip(" ") for line in zip(*columns, strict=True)]
-
-
-def _padded(cell: _Cell, padding: str, side: str, colour: bool) -> str:
-    text = _paint(cell.lead, _DIM, colour) + _paint(cell.text, cell.style, colour)
-    return text + padding if side == "<" else padding + text
-
-
-def _paint(text: str, style: str, colour: bool) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if colour and style and text else text

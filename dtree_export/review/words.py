@@ -72,11 +72,13 @@ def listing(values: Sequence[Value], most: int = MOST_VALUES) -> str:
 
 
 def answer(model: Model, node: Node) -> str:
-    """Write a node's answer. A regression tree's is rounded to six digits, or a whole number."""
-    if not model.is_regression:
-        return visible(as_text(node.predict))
-    number = float(node.predict)
-    return as_text(float(round(number) if abs(number) >= 1e5 else f"{number:.6g}"))
+    """Write a node's answer, which for a regression tree is rounded."""
+    return rounded(float(node.predict)) if model.is_regression else visible(as_text(node.predict))
+
+
+def rounded(number: float) -> str:
+    """Write a number to six digits, or a large one as a whole number."""
+    return as_text(float(round(number) if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"))
 
 
 def percent(share: float, digits: int = 0) -> str:
@@ -84,6 +86,10 @@ def percent(share: float, digits: int = 0) -> str:
     step = 10.0**-digits
     figure = share * 100 if share in (0, 1) else min(max(share * 100, step), 100 - step)
     return f"{figure:.{digits}f}%"
+
+
+def leaves(number: int) -> str:
+    return counted(number, "leaf", "leaves")
 
 
 def purity(node: Node) -> str:
@@ -149,9 +155,33 @@ def _membership(name: str, feature: Column, cells: Choice) -> str:
     return f"{name} {'not in' if negated else 'in'} {{{listing(values)}}}"
 
 
+def edge(feature: Column, cells: Cells) -> str:
+    """Write a step's condition for under the feature's name: `≤ 45`, `own, rent or missing`."""
+    if not cells.has_values:
+        return "missing"
+    if is_any_value(feature, cells):
+        return "anything" if cells.missing else "not missing"
+    if isinstance(cells, Span):
+        is_upper = cells.at_most == math.inf
+        text = f"> {as_text(cells.above)}" if is_upper else f"≤ {as_text(cells.at_most)}"
+    else:
+        negated, values = sides(feature, cells)
+        text = listing(values) or "unseen"
+        if negated:
+            text = f"not {text}" if len(values) == 1 else f"none of {text}"
+    if not says_missing(feature, cells):
+        return text
+    # After a negation, a plain "or missing" would read as one more thing ruled out.
+    return text + ("; or missing" if isinstance(cells, Choice) and negated else " or missing")
+
+
 def conjunction(conditions: Iterable[str]) -> str:
     """Join conditions with `and`. One that has an `or` of its own gets brackets."""
     parts = list(conditions)
     if len(parts) < 2:
         return parts[0] if parts else "always"
-    return " and ".join(f"({part})" if part.endswith(" or missing") else part for part in parts)
+    return " and ".join(map(bracketed, parts))
+
+
+def bracketed(condition: str) -> str:
+    return f"({condition})" if condition.endswith(" or missing") else condition

@@ -1,0 +1,179 @@
+"""Turns the pairs of leaves that disagree into few, large regions, and sizes them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dtree_export.model.tree import Model, kind_of
+from dtree_export.review.cells import Box, Cells, Choice, Span, count_known, is_empty
+from dtree_export.review.common_space import Axis, narrowed
+from dtree_export.review.outline import Place, outline
+from dtree_export.review.overlaps import Answer, End
+
+# The weight of a kind of cell that training never met: it only orders such regions last.
+_RARE = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A box in which the trees disagree, its estimated share of rows, and the table's rows in it."""
+
+    box: Box
+    old: Answer
+    new: Answer
+    share: float
+    rows: int = 0
+    fixed: int = 0
+    broken: int = 0
+
+
+def ends_of(model: Model, axes: Mapping[str, Axis]) -> dict[int, End]:
+    """Return the ends that some row reaches, by their node's place in the order of the file."""
+    translated: dict[tuple[str, Cells], Cells] = {}
+    numbers: dict[Place, int] = {}
+    ends = {}
+    for place in outline(model, every_stop=True):
+        if not place.is_stop:
+            numbers[place] = len(numbers)
+        if not (place.is_end and place.is_reached):
+            continue
+        for name, cells in place.box.items():
+            if (name, cells) not in translated:
+                translated[name, cells] = axes[name].translate(model.by_name[name], cells)
+        box = {key[0]: translated[key] for key in place.box.items()}
+        if not any(map(is_empty, box.values())):
+            rows, total, answer = place.rows, model.root.size, place.node.predict
+            share = (
+                rows / total
+                if rows is not None and total
+                else 0.5**place.depth * (not place.is_stop)
+            )
+            number = numbers[place.parent if place.is_stop and place.parent else place]
+            ends[number] = End(box, (kind_of(answer), answer), max(share, _RARE))
+    return ends
+
+
+class Sizer:
+    """Estimates the share of rows in part of a leaf, as if they lay evenly within the leaf."""
+
+    def __init__(self, axes: Mapping[str, Axis], ends: Iterable[End], rows: int | None) -> None:
+        self._axes, self._rows = axes, rows or 1
+        self._sizes: dict[tuple[str, Cells], float] = {}
+        bounds = defaultdict(set)
+        for end in ends:
+            for name, cells in end.box.items():
+                if isinstance(cells, Span):
+                    # An eighth, so that the sums below cannot overflow.
+                    bounds[name].update(x / 8 for x in cells[:2] if math.isfinite(x))
+        self._ranges = {name: _widened(found) for name, found in bounds.items()}
+
+    def piece(self, old: End, new: End) -> Piece:
+        box = narrowed(old.box, new.box)
+        sizes = {name: self._size(name, cells) for name, cells in box.items()}
+        shares = [
+            end.share
+            * math.prod(
+                size / self._size(name, end.box[name]) if name in end.box else size
+                for name, size in sizes.items()
+            )
+            for end in (old, new)
+        ]
+        return Piece(box, old.answer, new.answer, min(shares))
+
+    def _size(self, name: str, cells: Cells) -> float:
+        if (name, cells) not in self._sizes:
+            column = self._axes[name].column
+            if isinstance(cells, Span):
+                least, most = self._ranges[name]
+                length = min(cells.at_most / 8, most) - max(cells.above / 8, least)
+                size = max(length, 0) / (most - least)
+            else:
+                size = count_known(column, cells) / len(column.values)
+            blanks = min(column.blanks / self._rows, 0.5)
+            self._sizes[name, cells] = size * (1 - blanks) + blanks * cells.missing + _RARE
+        return self._sizes[name, cells]
+
+
+def _widened(thresholds: set[float]) -> tuple[float, float]:
+    """A model does not say how far a feature's numbers go, so guess from its thresholds."""
+    least, most = min(thresholds, default=0.0), max(thresholds, default=0.0)
+    margin = max(most - least, abs(least), abs(most)) / 2 or 1.0
+    return least - margin, most + margin
+
+
+def merged(pieces: Sequence[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
+    """Join pieces with the same two answers, for as long as some two make one box."""
+    groups = defaultdict(list)
+    for piece in pieces:
+        groups[piece.old, piece.new].append(_without_free(piece, axes))
+    found = []
+    for group in groups.values():
+        before = len(group) + 1
+        while 1 < len(group) < before:
+            before = len(group)
+            for name in reversed(dict.fromkeys(name for piece in group for name in piece.box)):
+                group = _merged_along(name, group, axes)
+        found += group
+    return found
+
+
+def _without_free(piece: Piece, axes: Mapping[str, Axis]) -> Piece:
+    box = {name: cells for name, cells in piece.box.items() if cells != axes[name].whole}
+    return piece if len(box) == len(piece.box) else replace(piece, box=box)
+
+
+def _merged_along(name: str, pieces: list[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
+    found = []
+    alike = defaultdict(list)
+    for piece in pieces:
+        if name in piece.box:
+            alike[frozenset(piece.box.items()) - {(name, piece.box[name])}].append(piece)
+        else:
+            found.append(piece)
+    for row in alike.values():
+        for run in _runs(name, row) if len(row) > 1 else [row]:
+            found.append(_without_free(_joined(name, run), axes) if len(run) > 1 else run[0])
+    return found
+
+
+def _runs(name: str, row: list[Piece]) -> list[list[Piece]]:
+    """Group pieces that differ only in one feature. Ranges must touch; sets always join."""
+    spans = [(cells, piece) for piece in row if isinstance(cells := piece.box[name], Span)]
+    if not spans:
+        return [row]
+    runs: list[list[Piece]] = []
+    reach = math.nan
+    # A span with only missing cells sorts last, and goes with the run before it.
+    for span, piece in sorted(spans, key=lambda pair: pair[0]):
+        if not runs or (span.has_values and span.above != reach):
+            runs.append([])
+        runs[-1].append(piece)
+        reach = span.at_most
+    return runs
+
+
+def _joined(name: str, run: list[Piece]) -> Piece:
+    return replace(
+        run[0],
+        box={**run[0].box, name: _union([piece.box[name] for piece in run])},
+        share=sum(piece.share for piece in run),
+        rows=sum(piece.rows for piece in run),
+        fixed=sum(piece.fixed for piece in run),
+        broken=sum(piece.broken for piece in run),
+    )
+
+
+def _union(sets: list[Cells]) -> Cells:
+    missing = any(cells.missing for cells in sets)
+    if spans := [cells for cells in sets if isinstance(cells, Span)]:
+        return Span(min(s.above for s in spans), max(s.at_most for s in spans), missing)
+    choices = [cells for cells in sets if isinstance(cells, Choice)]
+    listed = frozenset().union(*(cells.listed for cells in choices if not cells.inverted))
+    # The sets are disjoint, so one at most has the unseen values.
+    rest = next((cells for cells in choices if cells.inverted), None)
+    return (
+        Choice(listed, False, missing)
+        if rest is None
+        else Choice(rest.listed - listed, True, missing)
+    )

@@ -1,0 +1,61 @@
+"""The three shapes that a picture is made of. Units are points, and y grows downward."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Point = tuple[float, float]
+
+
+class Style(NamedTuple):
+    size: float
+    colour: str
+    is_bold: bool = False
+
+    @property
+    def leading(self) -> float:
+        return self.size * 1.3
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One line of text, from its left end on the baseline."""
+
+    text: str
+    x: float
+    y: float
+    width: float
+    style: Style
+
+
+@dataclass(frozen=True, slots=True)
+class Rectangle:
+    x: float
+    y: float
+    width: float
+    height: float
+    fill: str
+    outline: str | None = None
+    line_width: float = 0.0
+    radius: float = 0.0
+    is_dashed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Six points: a straight line, a cubic curve, and a straight line."""
+
+    points: Sequence[Point]
+    width: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A whole picture. Edges lie under rectangles, and those under labels."""
+
+    width: float
+    height: float
+    edges: Sequence[Edge]
+    rectangles: Sequence[Rectangle]
+    labels: Sequence[Label]
