@@ -10,6 +10,7 @@ import numpy as np
 from dtree_export.errors import TableError
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.source import Chunk, Source, by_place
+from dtree_export.tables.text import Blocks
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)")
@@ -41,14 +42,14 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
     return ((at, line) for at, line in enumerate(lines, 1) if line and not line.startswith("%"))
 
 
-def open_arff(blocks: Iterable[bytes], name: str, again: bool) -> Source:
-    """Open ARFF text in UTF-8. If it is to be read `again`, `blocks` must be a list."""
-    lines = _lines(blocks)
-    attributes, start = _declarations(lines, name)
+def open_arff(blocks: Blocks, name: str) -> Source:
+    """Open ARFF text in UTF-8."""
+    begun = [_lines(blocks())]
+    attributes, start = _declarations(begun[0], name)
 
     def chunks(_: Sequence[int]) -> Iterator[Chunk]:
-        rest = ((at, line) for at, line in _lines(blocks) if at > start) if again else lines
-        return _chunks(rest, attributes, source)
+        lines = begun.pop() if begun else (line for line in _lines(blocks()) if line[0] > start)
+        return _chunks(lines, attributes, source)
 
     source = Source(
         name,

@@ -75,7 +75,7 @@ def open_stream(
         reading = Reading(source, options, decimal)
         matchers = [Matcher(feature, reading, unseen == "error") for feature in model.used]
         target = Matcher(model.target, reading, refuses_unseen=False)
-        if not source.width:
+        if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return
         names = name_columns(model, source, options)
@@ -93,6 +93,9 @@ def open_stream(
             answers = None if truth is None else target.typed(chunk[truth], chunk.lines)
             return chunk, Batch(len(chunk.lines), columns, answers)
 
+        if not whole_rows and (plain := reading.plain_type):
+            numbers = [at for at, used in zip(places, model.used, strict=True) if not used.values]
+            source.shortcuts.update(dict.fromkeys(map(str, numbers), plain))
         every = whole_rows or not source.typed
         chunks = source.chunks(range(len(names.all)) if every else sorted(wanted))
         yield Stream(source, names.all, map(typed, chunks))

@@ -1,7 +1,7 @@
 """Reads the rows of delimited text, each cell as text."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from dtree_export.tables.layout import Expectation, Layout, find_layout, fits, r
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.phrases import counted
 from dtree_export.tables.source import Chunk, Source, by_place
-from dtree_export.tables.text import count
+from dtree_export.tables.text import Blocks, count, has_lone_return, may_have_leading_zero
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 # Totals are often rounded.
@@ -21,17 +21,17 @@ _ROUNDING = 0.01
 
 
 def open_delimited(
-    head: bytes, blocks: Iterable[bytes], name: str, options: TableOptions, expected: Expectation
+    head: bytes, blocks: Blocks, name: str, options: TableOptions, expected: Expectation
 ) -> Source:
-    """Open text in UTF-8. `head` is the first of the `blocks`."""
+    """Open text in UTF-8. `head` holds its first rows."""
     layout = find_layout(head.decode(), name, options, expected)
 
     def chunks(places: Sequence[int]) -> Iterator[Chunk]:
         # A spare column that is asked for is a column after all.
         wanted = replace(layout, width=max(layout.width, max(places, default=0) + 1))
-        return _without_totals(_chunks(blocks, wanted, source), source)
+        return _without_totals(_chunks(blocks(), wanted, source), source)
 
-    source = Source(
+    source: Source = Source(
         name,
         layout.header,
         layout.width,
@@ -55,11 +55,16 @@ def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator
         lines = count(block, "\n") + (not block.endswith(b"\n"))
         if not block:
             continue
-        chunk = _regular(block, lines, line, layout)
+        chunk = None
+        if source.shortcuts and not may_have_leading_zero(block, layout.separator):
+            chunk = _regular(block, lines, line, layout, dict(source.shortcuts))
+        chunk = chunk or _regular(block, lines, line, layout, {})
         if chunk is None:
             chunk, lines = _irregular(block, line, layout, source.name)
         if layout.padded:
-            chunk = Chunk(chunk.cells.select(pl.all().str.strip_chars_start(" ")), chunk.lines)
+            chunk = Chunk(
+                chunk.cells.with_columns(pl.col(pl.String).str.strip_chars_start(" ")), chunk.lines
+            )
         filled = _without_blanks(chunk, layout.width)
         blank += len(chunk.lines) - len(filled.lines)
         line += lines
@@ -68,13 +73,15 @@ def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator
         source.note(f"Left out {counted(blank, 'blank row')}.")
 
 
-def _regular(block: bytes, rows: int, line: int, layout: Layout) -> Chunk | None:
+def _regular(
+    block: bytes, rows: int, line: int, layout: Layout, types: Mapping[str, type[pl.DataType]]
+) -> Chunk | None:
     """Let polars parse a block in which each line is a whole row, or return None."""
     separator = layout.separator
     has_quotes = b'"' in block
     if has_quotes and f'{separator} "'.encode() in block:
         return None
-    if (separator == " " and b"\t" in block) or _has_lone_return(block):
+    if (separator == " " and b"\t" in block) or has_lone_return(block):
         return None
     try:
         cells = pl.read_csv(
@@ -83,7 +90,7 @@ def _regular(block: bytes, rows: int, line: int, layout: Layout) -> Chunk | None
             skip_lines=int(block.startswith(b"x")),
             has_header=False,
             separator=separator,
-            schema={str(place): pl.String for place in range(layout.fields)},
+            schema={str(place): types.get(str(place), pl.String) for place in range(layout.fields)},
         )
     except (pl.exceptions.PolarsError, OSError):
         return None
@@ -96,13 +103,6 @@ def _regular(block: bytes, rows: int, line: int, layout: Layout) -> Chunk | None
     if nulls[-1] and _separators(block, separator, has_quotes) != rows * (layout.fields - 1):
         return None
     return Chunk(cells[:, : layout.width], np.arange(line, line + rows))
-
-
-def _has_lone_return(block: bytes) -> bool:
-    if b"\r" not in block:
-        return False
-    codes = np.frombuffer(block, np.uint8)  # (bytes,)
-    return bool((codes[1:][codes[:-1] == ord("\r")] != ord("\n")).any())
 
 
 def _separators(block: bytes, separator: str, has_quotes: bool) -> int:
@@ -136,14 +136,14 @@ def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chun
 
 def _without_blanks(chunk: Chunk, width: int) -> Chunk:
     """Drop the rows that hold nothing. In a table of one column, those are missing cells."""
-    # The first column clears nearly every row, and comparing is quicker than trimming.
-    if width == 1 or not (chunk[0] < "!").fill_null(True).any():
-        return chunk
-    blank = np.ones(len(chunk.lines), bool)  # (rows,)
-    for place in range(width):
-        blank &= (chunk[place].str.strip_chars() == "").fill_null(True).to_numpy()
+    blank = np.full(len(chunk.lines), width > 1)  # (rows,)
+    for column in chunk.cells:
         if not blank.any():
-            break
+            return chunk
+        # The first column clears nearly every row, and comparing is quicker than trimming.
+        if column.dtype == pl.String and (column < "!").any():
+            column = column.str.strip_chars().replace("", None)
+        blank &= column.is_null().to_numpy()
     return chunk.where(~blank)
 
 
@@ -169,7 +169,7 @@ def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
 
 def _ends_in_totals(chunk: Chunk) -> bool:
     """A totals row has a label of its own and numbers, and a gap or a number that is a sum."""
-    last = [(cell or "").strip() for cell in chunk.cells.row(-1)]
+    last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
     filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
     if len(filled) < 2 or not header.is_totals_label(last[filled[0]]):
         return False
@@ -181,6 +181,6 @@ def _ends_in_totals(chunk: Chunk) -> bool:
 
 
 def _ends_in_sum(cells: pl.Series) -> bool:
-    values, _ = numbers.parse(cells.drop_nulls().str.strip_chars(), ".")
+    values, _ = numbers.parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
     # The chunk may hold only the last of the rows that were summed.
     return bool(abs(values[-1]) >= abs(np.nansum(values[:-1])) * (1 - _ROUNDING) > 0)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,7 @@ from dtree_export.tables.source import Chunk, Source
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = b"PAR1"
+_CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 _CHUNK_CELLS = 2_000_000
 
 
@@ -47,49 +48,50 @@ def _open_file(
 ) -> Source:
     name = files.display_name(path)
     with text.reading(path):
-        stream = text.open_bytes(path, stack)
-    pieces = text.pieces(stream, path)
-    first = next(pieces, b"")
-    pieces = chain([first], pieces)
+        stream, rewinds = text.open_bytes(path, stack)
+    rest = text.pieces(stream, path)
+    first = next(rest, b"")
+    once = chain([first], rest)
     if first.startswith(_WORKBOOKS):
-        return _open_workbook(b"".join(pieces), name, options, expected)
+        return _open_workbook(b"".join(once), name, options, expected)
     if first.startswith(_PARQUET) and b"\0" in first:
-        is_file = isinstance(stream, io.BufferedReader) and stream.seekable()
-        return _open_parquet(stream if is_file else _spooled(pieces, name, stack), name)
+        is_file = rewinds and isinstance(stream, io.BufferedReader)
+        return _open_parquet(stream if is_file else _spooled(once, name, stack), name)
     encoding = options.get("encoding") or text.encoding_of(first, name)
-    source = _open_text(text.as_utf8(pieces, encoding, name), name, options, expected, again, stack)
+    head = next(text.as_utf8([first], encoding, name))
+    form = _text_form(head, name)
+    if len(first) >= text.HEAD_BYTES:
+        head = head[: text.last_row_end(head, form == "delimited") or None]
+    if (again or form == "json") and not rewinds:
+        stream, rewinds = _spooled(once, name, stack), True
+
+    def blocks() -> Iterator[bytes]:
+        if rewinds:
+            stream.seek(0)
+        parts = text.as_utf8(text.pieces(stream, path) if rewinds else once, encoding, name)
+        return text.blocks(parts, name, quotes=form == "delimited")
+
+    if form == "delimited":
+        source = open_delimited(head, blocks, name, options, expected)
+    else:
+        source = _open_json_lines(blocks, name) if form == "json" else open_arff(blocks, name)
     if not options.get("encoding") and encoding != "utf_8":
         source.notes.insert(0, f"Read the text as {encoding}. If that is wrong, pass --encoding.")
     return source
 
 
-def _open_text(
-    parts: Iterator[bytes],
-    name: str,
-    options: TableOptions,
-    expected: Expectation,
-    again: bool,
-    stack: ExitStack,
-) -> Source:
-    first = next(parts, b"")
-    if text.count(first, "\0") > len(first) // 50:
+def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "arff"]:
+    if len(_CONTROLS.findall(sample := head[:10_000])) > 1 + len(sample) // 50:
         raise TableError(
             f"{name} is a binary file, not a table. If it is text, name its --encoding, such as "
             "utf-16-le."
         )
-    if re.match(rb"\s*(?:\[\s*[\[{]|\{[ \t]*[\r\n]|<(?:\?xml|!(?i:doctype)|html))", first):
+    if re.match(rb"\s*+(?:\[\s*[\[{]|\{[ \t]*[\r\n]|<(?:\?xml|!(?i:doctype)|html))", head):
         raise TableError(
             f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV, or as JSON "
             "Lines with one object on each line."
         )
-    is_json = bool(re.match(rb'\s*\{\s*"', first))
-    is_delimited = not (is_json or is_arff(first))
-    rest = text.blocks(chain([first], parts), name, quotes=is_delimited)
-    head = next(rest)
-    blocks = [head, *rest] if again and not is_json else chain([head], rest)
-    if is_delimited:
-        return open_delimited(head, blocks, name, options, expected)
-    return _open_json_lines(blocks, name, stack) if is_json else open_arff(blocks, name, again)
+    return "json" if re.match(rb'\s*+\{\s*"', head) else "arff" if is_arff(head) else "delimited"
 
 
 @contextmanager
@@ -149,20 +151,11 @@ def _open_parquet(file: IO[bytes], name: str) -> Source:
     return _typed_source(name, header, frames)
 
 
-def _open_json_lines(blocks: Iterable[bytes], name: str, stack: ExitStack) -> Source:
+def _open_json_lines(blocks: text.Blocks, name: str) -> Source:
     """Any line may bring a new key or a wider type, so a first pass finds the columns."""
-    sizes = []
-
-    def measured() -> Iterator[bytes]:
-        for block in blocks:
-            sizes.append(len(block))
-            yield block
-
-    copy = _spooled(measured(), name, stack)
 
     def parts() -> Iterator[bytes]:
-        copy.seek(0)
-        return (block for size in sizes if (block := copy.read(size)).strip())
+        return (block for block in blocks() if not block.isspace())
 
     with _parsing(name, "JSON Lines"):
         found = (
@@ -193,7 +186,9 @@ def _open_workbook(
             raise TableError(f"{name} is empty: it has no rows.")
         columns = list(map(_exact, texts, _sheet_as("float", book, sheet)))
     block = pl.DataFrame(columns).write_csv(include_header=False).encode()
-    source = open_delimited(block, [block], name, options | {"separator": ","}, expected)
+    source = open_delimited(
+        block, lambda: iter([block]), name, options | {"separator": ","}, expected
+    )
     if len(book.sheet_names) > 1 and "sheet" not in options:
         others = named([other for other in book.sheet_names if other != sheet])
         source.notes.insert(0, f"Read the sheet {quoted(sheet)}. --sheet picks one of {others}.")

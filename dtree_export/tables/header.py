@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from dtree_export.tables.numbers import marks_of
 from dtree_export.tables.source import Rows
@@ -25,7 +26,7 @@ def _is_figure(cell: str) -> bool:
 
 def figures(cells: Iterable[str]) -> list[str]:
     """Return a column's first cells if most of them are numbers or dates, and otherwise none."""
-    sample = [cell for cell in cells if not is_blank(cell)][:_SAMPLE]
+    sample = list(islice((cell for cell in cells if not is_blank(cell)), _SAMPLE))
     return sample if 2 * sum(map(_is_figure, sample)) > len(sample) else []
 
 
@@ -35,11 +36,13 @@ def _standing(first: str, below: Sequence[str]) -> str:
         return "blank"
     if _is_figure(first):
         return "recurs" if first in below else "number" if figures(below) else "silent"
-    seen = {fold(cell) for cell in set(below) if not is_blank(cell)}
-    if fold(first) in seen:
+    if first in below:
         return "word recurs"
     if figures(below):
         return "heads numbers"
+    seen = {fold(cell) for cell in set(below) if not is_blank(cell)}
+    if fold(first) in seen:
+        return "word recurs"
     return "misfit" if len(seen) < sum(not is_blank(cell) for cell in below) else "silent"
 
 
@@ -80,10 +83,8 @@ def heads_numbers(rows: Rows) -> bool:
 
 def is_units(rows: Rows) -> bool:
     """Tell whether the first row below a header can only be one of units."""
-    if len(rows) < 3 or not heads_numbers(rows):
-        return False
-    filled = [cell for cell in rows[0] if not is_blank(cell)]
-    if any(cell[0].isdigit() for cell in filled):
+    filled = [cell for cell in rows[0] if not is_blank(cell)] if len(rows) > 2 else []
+    if not filled or any(cell[0].isdigit() for cell in filled) or not heads_numbers(rows):
         return False
     texts = _standings(rows)["heads numbers"]
     return texts > 1 or all(cell[0] in "([" for cell in filled) or len(filled) == 1 < len(rows[0])

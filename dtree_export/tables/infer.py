@@ -1,5 +1,6 @@
 """Works out what a column holds from its distinct values."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +15,7 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.numbers import are_codes
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading, first_row
-from dtree_export.tables.source import Codes, code_type, factorize, spread, tally
+from dtree_export.tables.source import Codes, code_type, factorize, floats, spread, tally
 from dtree_export.tables.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS, case_matters, fold
 
 Wish = Literal["number", "category"] | None
@@ -72,7 +73,7 @@ def as_words(name: str, cells: pl.Series, reading: Reading) -> pl.Series:
 
 
 def _from_numbers(name: str, cells: pl.Series, wish: Wish, reading: Reading) -> TypedColumn | Words:
-    numbers = reading.without_markers(cells.cast(pl.Float64).to_numpy())
+    numbers = reading.without_markers(floats(cells))
     if wish != "category":
         return Numbers(name, numbers, declared=wish == "number")
     if (np.abs(numbers) >= MAX_WHOLE).any():
@@ -183,12 +184,14 @@ def _values(
         return {text: text for text in present}
     keep_case = case_matters(present, reading.options)
     keys = {text: fold(text, keep_case) for text in present}
+    # macOS stores an accent apart from its letter.
+    composed = {text: unicodedata.normalize("NFC", text) for text in present}
     if len(set(keys.values())) == len(keys):
-        return {text: text for text in present}
+        return dict(composed)
     rows: Counter[str] = Counter()
     for text, count in zip(texts, tally(words.codes, len(texts)).tolist(), strict=True):
-        rows[text] += count
+        rows[composed.get(text, "")] += count
     best: dict[str, str] = {}
-    for text in sorted(keys, key=lambda text: (-rows[text], text)):
-        best.setdefault(keys[text], text)
+    for text in sorted(keys, key=lambda text: (-rows[composed[text]], composed[text])):
+        best.setdefault(keys[text], composed[text])
     return {text: best[key] for text, key in keys.items()}

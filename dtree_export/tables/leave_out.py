@@ -61,10 +61,9 @@ def reason_to_leave_out(
 def _counts_rows(column: Numbers, rows: int) -> bool:
     cells = column.cells
     low, high = cells.min(), cells.max()
-    if len(cells) < _FEWEST_COUNTED or not (low >= 0 and high <= rows and high - low < rows):
-        return False
+    spans_rows = low >= 0 and high <= rows and len(cells) - 1 <= high - low < rows
     # With many rows left out, a few small numbers would pass.
-    if 2 * len(cells) < high:
+    if not spans_rows or len(cells) < max(_FEWEST_COUNTED, high / 2):
         return False
     return bool((cells % 1 == 0).all() and np.bincount(cells.astype(np.intp)).max() == 1)
 

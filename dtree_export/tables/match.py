@@ -16,7 +16,7 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.infer import as_words
 from dtree_export.tables.phrases import counted, listed, quoted
 from dtree_export.tables.reading import Reading, first_row
-from dtree_export.tables.source import code_type, factorize, spread, tally
+from dtree_export.tables.source import code_type, factorize, floats, spread, tally
 from dtree_export.tables.spelling import (
     BOOLEANS,
     MARKERS,
@@ -101,12 +101,12 @@ class Matcher:
     def _numbers(self, cells: pl.Series, lines: Lines) -> NDArray[np.float64]:
         reading = self.reading
         if cells.dtype.is_numeric():
-            return reading.without_markers(cells.cast(pl.Float64).to_numpy())
+            return reading.without_markers(floats(cells))
         cells = as_words(self.column.name, cells, reading)
         if cells.dtype == pl.String and (plain := reading.plain_type):
             numbers = cells.cast(plain, strict=False)
             if numbers.null_count() == cells.null_count():
-                return numbers.cast(pl.Float64).to_numpy()
+                return floats(numbers)
         codes, texts = factorize(cells)
         parsed, bad = self._parse(texts.str.strip_chars())
         if bad.any():
@@ -126,7 +126,7 @@ class Matcher:
         """Return the value that each distinct cell stands for, None if it is missing."""
         kind = self.column.kind
         if kind == "number" and distinct.dtype.is_numeric():
-            return _tidy(self.reading.without_markers(distinct.cast(pl.Float64).to_numpy()))
+            return _tidy(self.reading.without_markers(floats(distinct)))
         texts = distinct.to_list()
         if distinct.dtype != pl.String:
             texts = [as_text(cell if isinstance(cell, int) else float(cell)) for cell in texts]

@@ -140,7 +140,8 @@ def _explanations(
             is_known = (column.codes >= 0) & (column.codes < len(model.by_name[name].values))
             keys[name] = np.where(is_known, 0, column.codes)
     cases = pl.DataFrame([pl.Series(str(at), key) for at, key in enumerate(keys.values())])
-    like = cases.select(pl.int_range(pl.len()).first().over(cases.columns)).to_series().to_numpy()
+    first = pl.col("index").first().over(cases.columns)
+    like = cases.with_row_index().select(first).to_series().to_numpy()
     examples, places = np.unique(like, return_inverse=True)
     sentences = [explainer(row) for row in batch.checked(examples)]
     return pl.Series(sentences, dtype=pl.String).gather(places)

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
+
+_SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
 Codes = NDArray[np.signedinteger[Any]]
@@ -48,6 +50,8 @@ class Source:
     decimal: str | None = None
     # The types that the format states, by place.
     declared: Mapping[int, Literal["number", "category"]] = field(default_factory=dict)
+    # Columns of text that the reader of the chunks would as soon have parsed as these numbers.
+    shortcuts: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.
     notes: list[str] = field(default_factory=list)
 
@@ -76,22 +80,34 @@ def new_category_type() -> pl.Categorical:
 
 def factorize(cells: pl.Series) -> tuple[Codes, pl.Series]:
     """Return each row's code, -1 for null, and the distinct values as they first appear."""
-    is_text = cells.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
     if cells.dtype == pl.String:
         cells = cells.cast(new_category_type())
-    distinct = cells.unique(maintain_order=True).drop_nulls()
-    narrow = code_type(len(distinct))
-    if not is_text:
+    if cells.dtype.base_type() not in (pl.Categorical, pl.Enum):
+        distinct = cells.unique(maintain_order=True).drop_nulls()
         found = cells.replace_strict(distinct, pl.Series(np.arange(len(distinct))), default=-1)
-        return found.to_numpy().astype(narrow), distinct
-    own = distinct.to_physical().to_numpy()
+        return found.to_numpy().astype(code_type(len(distinct))), distinct
     physical = cells.to_physical()
-    null = int(own.max(initial=0)) + 1
+    null = cast(int, physical.max() or 0) + 1
+    distinct = cells.head(_SAMPLE).unique(maintain_order=True).drop_nulls()
+    if len(distinct) < null and len(cells) > _SAMPLE:
+        distinct = cells.unique(maintain_order=True).drop_nulls()
+    own, narrow = distinct.to_physical().to_numpy(), code_type(len(distinct))
     if physical.has_nulls():
         physical = physical.cast(pl.UInt32).fill_null(null)
+    elif np.array_equal(own, np.arange(null)):
+        return physical.to_numpy().astype(narrow), distinct.cast(pl.String)
     codes = np.full(null + 1, -1, narrow)  # (polars' codes + 1,)
     codes[own] = np.arange(len(own))
     return codes.take(physical.to_numpy()), distinct.cast(pl.String)
+
+
+def floats(cells: pl.Series) -> NDArray[np.float64]:
+    """Return numbers as 64-bit floats, NaN for null. NumPy joins chunks faster than polars."""
+    if cells.dtype not in (pl.Int64, pl.Float64):
+        cells = cells.cast(pl.Float64)
+    if cells.n_chunks() > 1:
+        return np.concatenate([part.to_numpy() for part in cells.get_chunks()], dtype=np.float64)
+    return cells.to_numpy().astype(np.float64, copy=False)
 
 
 def spread(each: Any, codes: Codes, missing: Any) -> Any:

@@ -1,5 +1,6 @@
 """Missing markers, dates, and when two spellings are one value."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ NUMBER_MARKERS = MARKERS | frozenset(
 )
 BOOLEANS = {"true": True, "false": False}
 
+_WIDE = re.compile("[\uff00-\uffef]+")
 _DAY, _YEAR = "(?:0?[1-9]|[12][0-9]|3[01])(?:st|nd|rd|th)?", "(?:1[6-9]|2[0-2])[0-9]{2}"
 _MONTH = "(?:0?[1-9]|1[0-2]|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 _GAP = "(?:[-/ 年月]|[.,] ?)"
@@ -31,7 +33,10 @@ def markers(options: TableOptions, usual: frozenset[str]) -> frozenset[str]:
 
 def fold(text: str, keep_case: bool = False) -> str:
     """Remove what two spellings of one value may differ in."""
-    words = " ".join(unicodedata.normalize("NFKC", text).split())
+    if not text.isascii():
+        # Only widths are folded, as the rest of NFKC makes 10² into 102.
+        text = _WIDE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    words = " ".join(unicodedata.normalize("NFC", text).split())
     words = words.removesuffix(".") or words
     return words if keep_case else words.lower()
 

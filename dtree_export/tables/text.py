@@ -4,7 +4,7 @@ import codecs
 import gzip
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from io import BufferedReader
 from itertools import chain
@@ -13,16 +13,21 @@ from typing import IO, cast
 
 import charset_normalizer
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree_export import files
 from dtree_export.errors import TableError
 from dtree_export.files import PathLike
 
-BLOCK_BYTES = 16 * 1024 * 1024
+# Starts the text afresh, if its stream can.
+Blocks = Callable[[], Iterator[bytes]]
+
+BLOCK_BYTES = 8 * 1024 * 1024
 HEAD_BYTES = 1024 * 1024
 LONGEST_LINE = 64 * 1024 * 1024
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "big5", "cp932", "cp1251"]
+_SLICE = 1 << 17
 _GZIP = b"\x1f\x8b"
 
 
@@ -38,14 +43,15 @@ def reading(path: PathLike) -> Iterator[None]:
             ) from None
 
 
-def open_bytes(path: PathLike, stack: ExitStack) -> IO[bytes]:
-    """Open a file or standard input, through gzip if it is packed."""
+def open_bytes(path: PathLike, stack: ExitStack) -> tuple[IO[bytes], bool]:
+    """Open a file or standard input, through gzip if it is packed. Tell whether it can rewind."""
     if path == files.STANDARD_INPUT:
         stream = cast("BufferedReader", sys.stdin.buffer)
     else:
         stream = stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
     packed = hasattr(stream, "peek") and stream.peek(2).startswith(_GZIP)
-    return cast("IO[bytes]", gzip.GzipFile(fileobj=stream) if packed else stream)
+    opened = cast("IO[bytes]", gzip.GzipFile(fileobj=stream) if packed else stream)
+    return opened, stream.seekable() and path != files.STANDARD_INPUT
 
 
 def pieces(stream: IO[bytes], path: PathLike) -> Iterator[bytes]:
@@ -64,15 +70,18 @@ def encoding_of(head: bytes, name: str) -> str:
     """Name the encoding of a file's first piece."""
     # A piece that ends with a line ends halfway through a character of UTF-16.
     sample = head[: len(head) // 2 * 2] if len(head) > HEAD_BYTES else head
+    # A table is not prose, so no reading is too messy to be ranked.
     found = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if found is None:
+        sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    )
+    if not found:
         raise TableError(
             f"{name} is a binary file, or text in an unusual encoding. "
             "Save it as CSV in UTF-8, or name its encoding with --encoding."
         )
-    return found.encoding
+    # Other text is next to never valid UTF-8, but the ranking can put mojibake first.
+    ranked = [encoding for match in found for encoding in match.could_be_from_charset]
+    return "utf_8" if "utf_8" in ranked else ranked[0]
 
 
 def as_utf8(parts: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
@@ -95,13 +104,35 @@ def as_utf8(parts: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]
         done += len(part)
 
 
+def _slices(block: bytes, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
+    """Yield a block in parts that fit a processor's cache."""
+    codes = np.frombuffer(block, np.uint8)  # (bytes,)
+    return (codes[start : start + _SLICE + overlap] for start in range(0, len(codes), _SLICE))
+
+
 def count(block: bytes, character: str) -> int:
     """Count an ASCII character, several times as fast as `bytes.count`."""
     if character.encode() not in block:
         return 0
-    codes, step = np.frombuffer(block, np.uint8), 1 << 17  # (bytes,)
-    parts = (codes[start : start + step] for start in range(0, len(codes), step))
-    return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
+    return sum(int(np.count_nonzero(part == ord(character))) for part in _slices(block))
+
+
+def has_lone_return(block: bytes) -> bool:
+    """Tell whether a line ends as on an old Mac."""
+    return b"\r" in block and any(
+        ((part[:-1] == ord("\r")) & (part[1:] != ord("\n"))).any() for part in _slices(block, 1)
+    )
+
+
+def may_have_leading_zero(block: bytes, separator: str) -> bool:
+    """Tell whether a zero and a digit follow a separator, a line end, a space or a quote."""
+    for part in _slices(block, 2):
+        starts = part[:-2] <= ord(",")
+        if separator > ",":
+            starts |= part[:-2] == ord(separator)
+        if (starts & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any():
+            return True
+    return block[:1] == b"0" and block[1:2].isdigit()
 
 
 def blocks(parts: Iterable[bytes], name: str, quotes: bool = True) -> Iterator[bytes]:
@@ -109,9 +140,7 @@ def blocks(parts: Iterable[bytes], name: str, quotes: bool = True) -> Iterator[b
     held, rest = b"", b""
     for part in parts:
         text = rest + part
-        end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
-        if quotes and count(text[:end], '"') % 2:
-            end = _before_open_quote(text, end)
+        end = last_row_end(text, quotes)
         if end:
             if held:
                 yield held
@@ -122,10 +151,12 @@ def blocks(parts: Iterable[bytes], name: str, quotes: bool = True) -> Iterator[b
     yield (held + rest).rstrip(b"\r\n")
 
 
-def _before_open_quote(text: bytes, end: int) -> int:
-    """Step back to the line where the open quote starts. If it is far off, it is a stray one."""
-    start, odd = end, 1
+def last_row_end(text: bytes, quotes: bool) -> int:
+    """Return the place after the last line end that stands outside quotes, or 0."""
+    end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+    start, odd = end, quotes and count(text[:end], '"') % 2
     while odd and start > max(0, end - HEAD_BYTES):
         stop, start = start, text.rfind(b"\n", 0, start - 1) + 1
         odd ^= text.count(b'"', start, stop) % 2
+    # A quote that opens far off is a stray one, such as an inch mark.
     return end if odd or start == 0 else start

@@ -1,0 +1,217 @@
+"""However a file is laid out, it gives the clean table or a message that names the cause."""
+
+import gzip
+import unicodedata
+
+import pytest
+
+from dtree_export.errors import FileError, OptionError, TableError
+from dtree_export.tables.read import read_table
+from tests.support import EXAMPLES
+from tests.tables.support import CLEAN, NAMES, contents, lines, text
+
+
+def quote(word):
+    return f'"{word}"'
+
+
+def among(extra, at):
+    return "\n".join([*lines()[:at], extra, *lines()[at:]])
+
+
+def european(number):
+    return f"{number:,g}".translate(str.maketrans(",.", ".,"))
+
+
+FORMS = {
+    "comma": text(),
+    "tab": text("\t"),
+    "semicolon": text(";"),
+    "bar": text("|"),
+    "comma and space": text(", "),
+    "comma, space and quotes": text(", ", word=quote),
+    "spaces": text(" ", word=quote),
+    "runs of spaces": text("   ", word=quote, end="  \n "),
+    "spaces and decimal commas": text(" ", number=european, word=quote),
+    "aligned": text(",", number=lambda x: f"{x:9g}", word=lambda x: f"{x!s:>9} "),
+    "all in quotes": text(number=lambda x: quote(f"{x:g}"), word=quote),
+    "sep line": "sep=;\r\n" + text(";", end="\r\n"),
+    "trailing separator": text(end=",\n"),
+    "trailing separator on the header": text(names=[*NAMES, ""]),
+    "trailing separator on the rows": text(end=",\n").replace(",\n", "\n", 1),
+    "CRLF": text(end="\r\n"),
+    "CR": text(end="\r"),
+    "CRCRLF": text(end="\r\r\n"),
+    "no last line end": text().rstrip(),
+    "gzip": gzip.compress(text().encode()),
+    "BOM": text().encode("utf-8-sig"),
+    "UTF-16": text("\t", end="\r\n").encode("utf-16"),
+    "cp1252": text().encode("cp1252"),
+    "NFD": unicodedata.normalize("NFD", text()),
+    "title": "Loans, by city\n\n" + text(),
+    "padded title": "Loans,,,,\n,,,,\n" + text(),
+    "export details": "Exported,2024-01-31,,,\nRows,24,,,\n" + text(),
+    "comment": "# a, b, c, d, e\n# more\n" + text(),
+    "group names": "Who,Money,,,Result\n" + text(),
+    "blank rows": among("\n   \n,,,,\n , ,", 20) + "\n,,,,\n\n\n",
+    "separator row": among(",,,,", 20),
+    "units": among(",EUR,%,,", 1),
+    "units in brackets": among("(name),[EUR],(%),(yes/no),(label)", 1),
+    "totals": text() + "Total,302388,33,,\n",
+    "decimal comma": text(";", number=european),
+    "thousands": text("\t", number=lambda x: f"{x:,g}"),
+    "thousands in quotes": text(number=lambda x: quote(f"{x:,g}")),
+    "thousands by spaces": text(";", number=lambda x: european(x).replace(".", "\u202f")),
+    "typographic minus": text(number=lambda x: f"{x:g}".replace("-", "−")),
+    "accountant's minus": text(number=lambda x: f"({-x:g})" if x < 0 else f"{x:g}"),
+    "full-width digits": text(number=lambda x: f"{x:g}".replace("5", "５")),
+    "currency": text(number=lambda x: f"-${-x:g}" if x < 0 else f"${x:g}"),
+    "percent": text(number=lambda x: f"{x:g}%"),
+    "exponents": text(number=lambda x: f"{x:e}"),
+}
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_table(read, request, form, large):
+    if large:
+        request.getfixturevalue("small_blocks")
+    assert contents(read(FORMS[form])) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("comma", "The first row is a header."),
+        ("title", "Left out 1 line above the table, from 'Loans,by city'."),
+        ("separator row", "Left out 1 blank row."),
+        ("units", "Left out line 2, which holds units."),
+        ("totals", "Left out line 26, which holds totals."),
+        ("UTF-16", "Read the text as utf_16. If that is wrong, pass --encoding."),
+        ("decimal comma", "Read numbers in the style 1.234,5 in 'income', 'rate'."),
+    ],
+)
+def test_each_decision_is_a_note(read, form, note):
+    assert note in read(FORMS[form]).notes
+
+
+@pytest.mark.parametrize("word", ["Daë Gâtü-Goçsîbâ", "Vutu 👨‍💻 ✅", "32 ℃ № ㎡", "é", "°"])
+def test_valid_utf8_is_read_as_utf8(read, word):
+    assert read(text().replace("Paris", word)).features[0].values[2] == word
+
+
+def test_an_encoding_can_be_named(read):
+    content = text().replace("Zürich", "Łódź").encode("cp1250")
+    assert read(content, encoding="cp1250").features[0].values[0] == "Łódź"
+
+
+@pytest.mark.parametrize("above", ["", "|1x3 junk\n", "Loans,,,,\n", "# made by hand, at home\n"])
+def test_a_file_with_no_header_keeps_its_first_row(read, above):
+    table = read(above + text(names=None))
+    assert list(contents(table).items()) == [(f"col{n}", CLEAN[x]) for n, x in enumerate(NAMES, 1)]
+    assert "--names" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "region,2021,2022,churn\n" + "north,5,7,yes\nsouth,3,9,no\n" * 3,
+        "0,1,2\n" + "1.5,2.5,7\n3.5,4.5,8\n" * 3,
+        "elm,y\noak,x\noak,x\n",
+    ],
+)
+def test_a_doubtful_header_is_asked_about(read, content):
+    with pytest.raises(TableError, match=r"line 1: .*--header or --no-header"):
+        read(content)
+    assert read(content, header=False).rows == read(content, header=True).rows + 1
+
+
+def test_a_name_in_an_option_settles_the_header(read):
+    table = read("region,2021,churn\n" + "north,5,yes\nsouth,3,no\n" * 3, target="churn")
+    assert table.source == {"columns": ["region", "2021", "churn"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "features"),
+    [
+        ("fish.csv", 5, 2),
+        ("lenses.txt", 24, 4),
+        ("students.txt", 15, 5),
+        ("voice.csv", 8, 2),
+        ("watermelon.csv", 17, 6),
+    ],
+)
+def test_the_examples_need_no_options(name, rows, features):
+    table = read_table(EXAMPLES / name, {})
+    assert (table.rows, len(table.features)) == (rows, features)
+
+
+def test_quotes_hold_separators_and_line_breaks(read, small_blocks):
+    words = ["red, dark", "red", 'a "b"', "two\r\nlines", 'pipe 5"']
+    written = ['"red, dark"', "red", '"a ""b"""', '"two\r\nlines"', '"pipe 5"""']
+    content = "x,y\n" + "".join(f"{cell},{n % 2}\n" for n, cell in enumerate(written * 20))
+    assert contents(read(content))["x"] == words * 20
+
+
+def test_an_inch_mark_is_no_quote(read):
+    assert contents(read('x,y\n5" pipe,1\n6" pipe,2\nrod,3\n'))["x"] == [
+        '5" pipe',
+        '6" pipe',
+        "rod",
+    ]
+
+
+def test_a_company_named_total_is_data(read):
+    assert read("firm,staff,profit\nShell,90,7\nBP,70,5\nShell,80,6\nTotal,100,9\n").rows == 4
+
+
+BAD = {
+    "short row": (among("Paris,1,2,true", 22), "line 23: .* 4 cells, and the others have 5"),
+    "long row": (among("Paris,1,2,true,no,x", 22), "line 23: .* 6 cells"),
+    "short last row": (text() + "Paris,1", "line 26: .* 2 cells"),
+    "short header": (text(names=NAMES[1:]), "line 1: .* 4 cells"),
+    "short first row": ("Paris,1\n" + text(names=None), "line 1: .* 2 cells"),
+    "open quote": (among('Paris,1,2,true,"no', 22), "line 23: a cell opens with a quote"),
+    "repeated name": (text(names=["a", "b", "a", "c", "d"]), "two columns named 'a'"),
+    "empty": ("\n\n", "is empty"),
+    "header only": ("a,b,c\n", "no rows"),
+    "one column": ("a\n1\n2\n", "1 column.*--separator"),
+    "binary": (bytes(range(256)) * 9, "binary"),
+    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0", "binary"),
+    "cut-off gzip": (FORMS["gzip"][:-20], "damaged or cut-off gzip"),
+    "cut-off workbook": (b"PK\x03\x04" + bytes(50), "cannot be read as a workbook"),
+    "cut-off Parquet": (b"PAR1" + bytes(50), "cannot be read as Parquet"),
+    "JSON": ('[{"a": 1, "b": 2}]', "JSON Lines"),
+    "deep JSON": ('{"a":' * 100_000, "JSON"),
+    "deep JSON in a row": ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "JSON"),
+    "cut-off JSON Lines": ('{"a": 1, "b": 2}\n{"a": 1, "b', "cannot be read as JSON Lines"),
+}
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("kind", BAD)
+def test_bad_files_get_one_message(read, request, kind, large):
+    if large:
+        request.getfixturevalue("small_blocks")
+    content, message = BAD[kind]
+    with pytest.raises(TableError, match=f"table.csv.*{message}"):
+        read(content)
+
+
+def test_bytes_that_do_not_decode_name_the_option(read, small_blocks):
+    with pytest.raises(TableError, match=r"byte \d+.*--encoding"):
+        read(text().encode() + b"K\xf6ln,1,2,true,no\n")
+
+
+def test_a_path_is_never_a_pattern(save, tmp_path):
+    assert read_table(save(text(), "a[1]*.csv"), {}).rows == 24
+    with pytest.raises(FileError, match="no such file"):
+        read_table(tmp_path / "*.csv", {})
+
+
+@pytest.mark.parametrize(
+    "option", [{"separator": "ab"}, {"encoding": "klingon"}, {"encoding": "hex"}, {"decimal": ";"}]
+)
+def test_options_that_cannot_work_are_refused(read, option):
+    with pytest.raises(OptionError, match=next(iter(option))):
+        read(text(), **option)
