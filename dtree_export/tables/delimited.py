@@ -1,5 +1,6 @@
 """Reads the rows of delimited text, each cell as text."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -156,7 +157,7 @@ def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
         if held is not None:
             yield held
         held, rows = None, rows + len(chunk.lines)
-        if rows > 1 and _ends_in_totals(chunk):
+        if rows > 1 and _ends_in_totals(chunk, is_all=rows == len(chunk.lines)):
             held = Chunk(chunk.cells[-1:], chunk.lines[-1:])
             chunk = Chunk(chunk.cells[:-1], chunk.lines[:-1])
         if len(chunk.lines):
@@ -167,7 +168,7 @@ def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
         source.note(f"Left out {source.unit} {held.lines[0]}, which holds totals.")
 
 
-def _ends_in_totals(chunk: Chunk) -> bool:
+def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
     """A totals row has a label of its own and numbers, and a gap or a number that is a sum."""
     last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
     filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
@@ -177,10 +178,15 @@ def _ends_in_totals(chunk: Chunk) -> bool:
         return False
     if not all(numbers.marks_of(last[place]) for place in filled[1:]):
         return False
-    return len(filled) < len(last) or any(_ends_in_sum(chunk[place]) for place in filled[1:])
+    return len(filled) < len(last) or any(
+        _ends_in_sum(chunk[place], is_all) for place in filled[1:]
+    )
 
 
-def _ends_in_sum(cells: pl.Series) -> bool:
+def _ends_in_sum(cells: pl.Series, is_all: bool) -> bool:
     values, _ = numbers.parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
+    last, total = abs(float(values[-1])), abs(float(np.nansum(values[:-1])))
+    if len(values) < 3 or not total:
+        return False
     # The chunk may hold only the last of the rows that were summed.
-    return bool(abs(values[-1]) >= abs(np.nansum(values[:-1])) * (1 - _ROUNDING) > 0)
+    return math.isclose(last, total, rel_tol=_ROUNDING) or (not is_all and last > total)

@@ -1,6 +1,7 @@
 """Opens what Python holds: frames, arrays, and lists of rows or dicts. Cells keep their types."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,12 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
         return _source("the frame", data.columns, data.shape, data.to_series)
     if hasattr(data, "iloc") and data.ndim == 2:
         names = [str(name) for name in data.columns]
-        return _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
+        source = _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
+        places = [at for at, dtype in enumerate(data.dtypes) if dtype.name == "category"]
+        return replace(source, declared=dict.fromkeys(places, "category"))
+    if isinstance(data, np.ndarray) and data.ndim == 1 and (fields := data.dtype.names):
+        shape = (len(data), len(fields))
+        return _source("the array", fields, shape, lambda at: _from_array(data[fields[at]]))
     if isinstance(data, np.ndarray) and data.ndim == 2:
         header = [str(name) for name in data[0]] if options.get("header") and len(data) else None
         array = np.asarray(data[1:] if header else data)
@@ -125,9 +131,9 @@ def _series(cells: list[Any], dtype: type[pl.DataType]) -> pl.Series:
 
 def _from_array(cells: Any) -> pl.Series:
     if cells.dtype.kind in "biu":
-        return pl.Series(cells.astype(cells.dtype.newbyteorder("="), copy=False))
+        return pl.Series(np.ascontiguousarray(cells, cells.dtype.newbyteorder("=")))
     if cells.dtype.kind == "f":
-        return pl.Series(cells.astype(np.float64, copy=False))
+        return pl.Series(np.ascontiguousarray(cells, np.float64))
     if cells.dtype.kind in "Mm":
         return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
     return from_objects(cells.tolist())

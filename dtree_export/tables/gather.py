@@ -1,7 +1,6 @@
 """Collects a whole table's columns, quickly and in little memory."""
 
-import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
@@ -11,9 +10,10 @@ import polars as pl
 
 from dtree_export.model.tree import MAX_WHOLE
 from dtree_export.tables.numbers import has_leading_zero
-from dtree_export.tables.source import Chunk, Source, new_category_type
+from dtree_export.tables.source import Chunk, Source, floats, new_category_type
 
 _NUMBER_SAMPLE, _WORD_SAMPLE = 100, 5000
+_MANY_ROWS = 2000
 
 
 def gather(
@@ -33,26 +33,51 @@ def gather(
     words = [n for n in names if n not in numbers and first.cells[n].dtype == pl.String]
     types: dict[Any, Any] = dict.fromkeys(numbers, number) | _word_types(first, words)
     source.shortcuts.update(dict.fromkeys(numbers, number))
-    parts, lines, failed = [], [], set()
+    # Each grows in place, where joining its parts at the end would take twice the memory.
+    grown = {name: bytearray() for name in numbers}
+    parts: list[pl.DataFrame] = []
+    lines = []
     for chunk in chain([first], _ahead(chunks)):
         cells = chunk.cells if chunk.cells.columns == names else chunk.cells[names]
-        part = cells.cast(types, strict=False)
+        part = _cast(cells, types)
         lost = _lost_cells(cells, part)
         if new := {name: new_category_type() for name in lost - numbers}:
             types |= new
-            part = part.with_columns(cells[name].cast(kind) for name, kind in new.items())
-        for name in (lost & numbers) | _codes(cells, wholes):
-            failed.add(name)
-            source.shortcuts.pop(name, None)
-        parts.append(part)
+            part = part.with_columns(_cast(cells[list(new)], new))
+            parts = [_cast(earlier, new) for earlier in parts]
+        lost |= _codes(cells, wholes)
+        for name in list(grown):
+            if name in lost or not _grow(grown[name], part[name], name in wholes):
+                del grown[name], source.shortcuts[name]
+        parts.append(pl.DataFrame([column for column in part if column.name not in numbers]))
         lines.append(chunk.lines)
     source.shortcuts.clear()
-    whole = pl.concat([part.cast(types) for part in parts], rechunk=False)
-    del parts
-    failed |= {name for name in numbers if _is_unusual(whole[name], name in wholes)}
-    if failed:
-        whole = whole.with_columns(gather(source, sorted(map(int, failed)), (), number).cells)
-    return Chunk(whole, np.concatenate(lines))
+    columns = pl.concat(parts, rechunk=False).get_columns()
+    columns += [pl.Series(name, np.frombuffer(cells)) for name, cells in grown.items()]
+    if failed := numbers - grown.keys():
+        columns += gather(source, sorted(map(int, failed)), (), number).cells.get_columns()
+    return Chunk(pl.DataFrame(columns), np.concatenate(lines))
+
+
+def _cast(cells: pl.DataFrame, types: Mapping[Any, Any]) -> pl.DataFrame:
+    """Cast some columns. A cell that does not fit its type becomes null."""
+    # A query runs on every core, but costs time for each column.
+    if cells.height >= _MANY_ROWS:
+        return cells.cast(types, strict=False)
+    return pl.DataFrame(
+        [c.cast(types[c.name], strict=False) if c.name in types else c for c in cells]
+    )
+
+
+def _grow(grown: bytearray, column: pl.Series, is_whole: bool) -> bool:
+    """Append some numbers, or tell that their spelling matters: `NaN`, or a very long code."""
+    cells = floats(column)
+    if np.count_nonzero(np.isnan(cells)) > column.null_count():
+        return False
+    if is_whole and (np.abs(cells) >= MAX_WHOLE).any():
+        return False
+    grown += cells.data
+    return True
 
 
 def _ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
@@ -66,34 +91,28 @@ def _ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 def _word_types(first: Chunk, names: list[str]) -> dict[str, pl.DataType]:
     """A fixed list of values is the quicker and smaller, for as long as no other value comes."""
-    types: dict[str, pl.DataType] = {}
-    for name in names:
+    types: dict[str, pl.DataType] = {name: new_category_type() for name in names}
+    for name in names if first.cells.height >= _MANY_ROWS else ():
         seen = first.cells[name].head(_WORD_SAMPLE).unique(maintain_order=True).drop_nulls()
-        types[name] = pl.Enum(seen) if 10 * len(seen) < _WORD_SAMPLE else new_category_type()
+        if 10 * len(seen) < _WORD_SAMPLE:
+            types[name] = pl.Enum(seen)
     return types
 
 
 def _castable(cells: pl.DataFrame, names: Collection[str], kind: type[pl.DataType]) -> set[str]:
     """Return the columns of text in which each cell can be cast."""
-    cells = cells[list(names)] if names else pl.DataFrame()
-    return set(names) - _lost_cells(cells, cells.cast(kind, strict=False))
+    columns = (cells[name] for name in names)
+    return {c.name for c in columns if c.cast(kind, strict=False).null_count() == c.null_count()}
 
 
 def _lost_cells(before: pl.DataFrame, after: pl.DataFrame) -> set[str]:
-    pairs = zip(before, after, strict=True)
-    return {old.name for old, new in pairs if new.null_count() > old.null_count()}
+    nulls = zip(before.columns, before.null_count().row(0), after.null_count().row(0), strict=True)
+    return {name for name, old, new in nulls if new > old}
 
 
 def _codes(cells: pl.DataFrame, wholes: set[str]) -> set[str]:
     """Return the columns in which a number starts with a zero."""
-    columns = [column for name in wholes if (column := cells[name]).dtype == pl.String]
+    columns = [column for column in map(cells.get_column, wholes) if column.dtype == pl.String]
     if not columns or not has_leading_zero(pl.concat(columns, rechunk=False)):
         return set()
     return {column.name for column in columns if has_leading_zero(column)}
-
-
-def _is_unusual(numbers: pl.Series, is_whole: bool) -> bool:
-    """`NaN` is a marker, whose spelling is wanted, and a very long whole number is a code."""
-    ends: list[object] = [numbers.min(), numbers.max()] if is_whole else []
-    too_long = any(isinstance(end, int | float) and abs(end) >= MAX_WHOLE for end in ends)
-    return too_long or math.isnan(numbers.sum())

@@ -54,6 +54,9 @@ def vote(rows: Rows) -> bool | None:
     """Tell whether the first row is a header. None: the columns disagree, or say nothing."""
     if len(rows) == 1:
         return not any(map(_is_figure, rows[0]))
+    # Files that were joined end to end repeat their header.
+    if rows[0] in rows[1:] and heads_numbers([rows[0], *(row for row in rows if row != rows[0])]):
+        return True
     votes = _standings(rows)
     recurs = votes["recurs"] + votes["word recurs"]
     fits, misfits = recurs + votes["number"], votes["misfit"] + votes["heads numbers"]
@@ -82,12 +85,18 @@ def heads_numbers(rows: Rows) -> bool:
 
 
 def is_units(rows: Rows) -> bool:
-    """Tell whether the first row below a header can only be one of units."""
+    """Tell whether the first row below a header can only be one of units, or a ruled line."""
     filled = [cell for cell in rows[0] if not is_blank(cell)] if len(rows) > 2 else []
+    if filled and all(re.fullmatch("[-=:]{3,}", cell) for cell in filled):
+        return True
     if not filled or any(cell[0].isdigit() for cell in filled) or not heads_numbers(rows):
         return False
     texts = _standings(rows)["heads numbers"]
-    return texts > 1 or all(cell[0] in "([" for cell in filled) or len(filled) == 1 < len(rows[0])
+    return (
+        texts > 1
+        or all(cell[0] in "([" for cell in filled)
+        or (len(filled) == 1 and len(rows[0]) > 2)
+    )
 
 
 def is_totals_label(cell: str) -> bool:

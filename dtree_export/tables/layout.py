@@ -89,31 +89,38 @@ def _usual_length(rows: Sequence[Record]) -> tuple[int, float]:
     """Return the most common number of cells, and the share of the rows that have it."""
     rows = [row for row in rows if not row.cells[0].startswith(_COMMENTS)] or rows
     lengths = Counter(len(row.cells) for row in rows)
-    # Of a table of two rows under two titles, the table counts.
     usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
+    # The titles above a small table may outnumber its rows.
+    if usual == 1 and len(rows) > 2 and len(rows[-1].cells) == len(rows[-2].cells):
+        usual = len(rows[-1].cells)
     return usual, lengths[usual] / max(1, len(rows))
 
 
 def _separator(text: str) -> str:
     """Return the separator that gives the most rows the same number of cells."""
-    shares = {}
+    scores = {}
     for mark in _SEPARATORS:
-        if mark in text:
-            rows = _filled(text, mark, _SEPARATOR_ROWS)
-            # The lines above a small table may outnumber its rows.
-            length, share = max(_usual_length(rows), _usual_length(rows[-2:]), key=_is_split)
-            if length > 1:
-                shares[mark] = share if _usual_length(rows)[0] > 1 else 0
-    if shares.keys() <= {","}:
+        rows = _filled(text, mark, _SEPARATOR_ROWS) if mark in text else []
+        length, share = _usual_length(rows)
+        if length > 1:
+            # Tabs are rare inside cells, and decimal commas common.
+            is_sure = mark == "\t" or (mark != "," and _commas_are_in_numbers(rows))
+            scores[mark] = (share, is_sure, length)
+    if scores.keys() <= {","}:
         rows = _filled(text, " ", _SEPARATOR_ROWS)
-        with_commas = (cell for row in rows[1:] for cell in row.cells if "," in cell)
-        if _usual_length(rows)[0] > 1 and all(map(marks_of, with_commas)):
-            return " " if len(rows) > 1 or not shares else ","
-    return max(shares, key=lambda mark: shares[mark], default=",")
+        length, share = _usual_length(rows)
+        if (
+            length > 1
+            and _commas_are_in_numbers(rows)
+            and share > 0.5
+            and (len(rows) > 1 or not scores)
+        ):
+            return " "
+    return max(scores, key=lambda mark: scores[mark], default=",")
 
 
-def _is_split(usual: tuple[int, float]) -> bool:
-    return usual[0] > 1
+def _commas_are_in_numbers(rows: Sequence[Record]) -> bool:
+    return all(marks_of(cell) for row in rows[1:] for cell in row.cells if "," in cell)
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -148,7 +155,11 @@ def _table_start(rows: Sequence[Record], width: int, expected: Expectation) -> i
             break
     for at, row in enumerate(cells[:_MOST_ABOVE]):
         if all(row[1:]) and not (row[0].startswith(_COMMENTS) and row[0] != "#"):
-            if at and at + 1 < len(rows) and expected.is_header(cells[at:]):
+            if (
+                0 < at < len(rows) - 1
+                and not any(map(marks_of, row))
+                and expected.is_header(cells[at:])
+            ):
                 return at
             break
     at = 0
@@ -157,20 +168,6 @@ def _table_start(rows: Sequence[Record], width: int, expected: Expectation) -> i
             break
         at += 1
     return at
-
-
-def _has_header(
-    rows: Sequence[Record], width: int, name: str, options: TableOptions, expected: Expectation
-) -> bool:
-    verdict = options.get("header")
-    if verdict is None:
-        verdict = expected.is_header([row.cells[:width] for row in rows])
-    if verdict is None:
-        raise TableError(
-            f"{name}, line {rows[0].line}: cannot tell whether {quoted(', '.join(rows[0].cells))} "
-            "holds names or data. Pass --header or --no-header."
-        )
-    return verdict
 
 
 def find_layout(text: str, name: str, options: TableOptions, expected: Expectation) -> Layout:
@@ -185,7 +182,7 @@ def find_layout(text: str, name: str, options: TableOptions, expected: Expectati
     rows = _filled(text, separator, _HEAD_ROWS)
     if not rows:
         raise TableError(f"{name} is empty: it has no rows.")
-    fields, _ = max(_usual_length(rows), _usual_length(rows[-2:]), key=_is_split)
+    fields, _ = _usual_length(rows)
     width = max((_extent(row.cells) for row in rows if len(row.cells) == fields), default=fields)
     table = [row for row in rows if fits(row.cells, width)]
     table = table[_table_start(table, width, expected) :]
@@ -193,9 +190,29 @@ def find_layout(text: str, name: str, options: TableOptions, expected: Expectati
     # An uneven row is the likelier cause of any doubt about the header.
     if uneven := [row for row in rows[len(above) :] if not fits(row.cells, width)]:
         raise ragged(name, uneven[0], width)
-    has_header = _has_header(table, width, name, options, expected)
+    has_header = options.get("header")
+    if has_header is None:
+        has_header = expected.is_header([row.cells[:width] for row in table])
     if above and not has_header and _is_broken_row(above[-1], table[0], width):
         raise ragged(name, above[-1], width)
+    if has_header is None:
+        start = quoted(", ".join(table[0].cells))
+        raise TableError(
+            f"{name}, line {table[0].line}: cannot tell whether {start} holds names or data. "
+            "Pass --header or --no-header."
+        )
+    return _layout(text, separator, fields, width, above, table, has_header)
+
+
+def _layout(
+    text: str,
+    separator: str,
+    fields: int,
+    width: int,
+    above: list[Record],
+    table: list[Record],
+    has_header: bool,
+) -> Layout:
     notes = []
     if above:
         start = quoted(separator.join(above[0].cells).rstrip(separator))

@@ -166,8 +166,6 @@ def _features(whole: Chunk, rows: int, roles: _Roles, reading: Reading) -> tuple
     columns = {}
     for place in roles.features:
         column = _survey(whole, place, roles, reading)
-        # Frees the cells as their typed form takes their place.
-        whole.cells.drop_in_place(str(place))
         if missing_rows(column).all():
             reading.find(EMPTY, quoted(column.name))
         else:

@@ -111,6 +111,16 @@ def test_cells_with_types_are_taken_as_they_are(given, meant, make):
     assert [(type(x), x) for x in found] == [(type(x), x) for x in meant]
 
 
+def test_pandas_categories_stay_categories():
+    frame = pd.DataFrame({"year": pd.Categorical([2021, None, 2020]), "y": [1, 2, 3]})
+    assert read_table(frame, {}).features[0].values == (2021, 2020)
+
+
+def test_a_structured_array_has_names():
+    array = np.array([(1, "a"), (2, "b")], dtype=[("x", "i4"), ("y", "U1")])
+    assert contents(read_table(array, {})) == {"x": [1, 2], "y": ["a", "b"]}
+
+
 def test_long_whole_labels_become_text():
     table = read_table([[1, 2**53 + 1], [2, 2**53 + 3]], {"categorical": [2]})
     assert table.target.values == ("9007199254740993", "9007199254740995")

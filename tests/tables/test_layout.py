@@ -57,6 +57,7 @@ FORMS = {
     "separator row": among(",,,,", 20),
     "units": among(",EUR,%,,", 1),
     "units in brackets": among("(name),[EUR],(%),(yes/no),(label)", 1),
+    "ruled line": among("---,---:,---:,---,---", 1),
     "totals": text() + "Total,302388,33,,\n",
     "decimal comma": text(";", number=european),
     "thousands": text("\t", number=lambda x: f"{x:,g}"),
@@ -161,6 +162,20 @@ def test_an_inch_mark_is_no_quote(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("a,,y\nred,1,p\nblue,3,q\nblue,3,q\nblue,3,q\n", ["red", 1, "p"]),
+        ("1,x|y,p\n2,x|y,p\n3,z|w,q\n", [1, "x|y", "p"]),
+        ("1,5;2,5;p\n3,5;4,1;p\n1,5;4,2;q\n", [1.5, 2.5, "p"]),
+        ("Sales\nNorth\nBy month\na,y\n1,p\n", [1, "p"]),
+        ("#fff,1,p\n#fff,2,p\nred,3,q\nred,4,q\n", ["#fff", 1, "p"]),
+    ],
+)
+def test_the_first_row_of_data_is_found(read, content, first):
+    assert [cells[0] for cells in contents(read(content)).values()] == first
+
+
 def test_a_company_named_total_is_data(read):
     assert read("firm,staff,profit\nShell,90,7\nBP,70,5\nShell,80,6\nTotal,100,9\n").rows == 4
 
@@ -184,7 +199,11 @@ BAD = {
     "JSON": ('[{"a": 1, "b": 2}]', "JSON Lines"),
     "deep JSON": ('{"a":' * 100_000, "JSON"),
     "deep JSON in a row": ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "JSON"),
-    "cut-off JSON Lines": ('{"a": 1, "b": 2}\n{"a": 1, "b', "cannot be read as JSON Lines"),
+    "nested JSON": ('{"a":' * 500 + "1" + "}" * 500, "nested over 32 deep"),
+    "cut-off JSON Lines": ('{"a": 1, "b": 2}\n{"a": 1, "b', "line 2: Unterminated string"),
+    "NaN in JSON Lines": ('{"a": 1, "b": 2}\n{"a": NaN, "b": 2}', "line 2: JSON has no NaN"),
+    "row names": ('"x","y"\n"1",1,"p"\n"2",5,"q"\n"3",5,"q"', "line 1: .* 2 cells"),
+    "header again": (text() + text(), "line 26: 'income' in column 'income' is not a number"),
 }
 
 

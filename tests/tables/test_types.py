@@ -125,6 +125,13 @@ def test_the_last_cell_counts_as_much_as_the_first(read, small_blocks, last, mea
     assert found["x"][:2] == (["0", "1"] if isinstance(meant, str) else [0, 1])
 
 
+def test_a_value_may_first_come_after_many_rows(read):
+    words = ["oak", "elm"] * 100_000 + ["ash", None]
+    table = read("x,label\n" + "".join(f"{word or ''},ppp\n" for word in words))
+    assert (contents(table)["x"], table.features[0].codes.itemsize) == (words, 1)
+    assert contents(read_table([[word, "p"] for word in words], {}))["col1"] == words
+
+
 def test_a_bad_cell_in_the_last_row_is_found(read, small_blocks):
     with pytest.raises(TableError, match=r"line 402: '12o\.5'"):
         read(column(*range(400), "12o.5"))
