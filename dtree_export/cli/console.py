@@ -6,6 +6,15 @@ import sys
 from dtree_export.files import reporting
 
 
+# A table's text must not be able to steer the terminal.
+_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+def harmless(text: str) -> str:
+    """Spell out control characters, but for tabs and line ends."""
+    return text.translate(_ESCAPES)
+
+
 def result(text: str) -> None:
     """Print a result as UTF-8, ending in one LF."""
     with reporting("write to", "standard output"):
@@ -15,7 +24,7 @@ def result(text: str) -> None:
 
 def tell(text: str) -> None:
     """Print a notice, a summary or an error."""
-    print(text, file=sys.stderr)
+    print(harmless(text), file=sys.stderr)
 
 
 def wants_colour() -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from dtree_export import api, outputs
-from dtree_export.cli.console import result, tell, wants_colour
+from dtree_export.cli.console import harmless, result, tell, wants_colour
 from dtree_export.cli.progress import progress_bar
 from dtree_export.cli.shared import (
     CodeName,
@@ -90,5 +90,5 @@ def train(
         tell(f"Wrote {', '.join(output)}.")
     if trace:
         # Standard output must stay one JSON document.
-        (tell if as_json else result)(tree.trace + "\n\n")
+        (tell if as_json else result)(harmless(tree.trace) + "\n\n")
     result(tree.to_json() if as_json else tree.show(colour=wants_colour()))

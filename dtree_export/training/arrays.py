@@ -41,7 +41,8 @@ def lengths(starts: Ints, total: int) -> Ints:
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Concatenate `range(start, start + size)` for each pair."""
-    return np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
+    offsets: Ints = (starts - sizes.cumsum() + sizes).repeat(sizes)
+    return np.arange(len(offsets)) + offsets
 
 
 def first_best(scores: Floats, starts: Ints, run: Ints) -> Ints:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from dtree_export.model.tree import Branch, Column, Model, Node, Value
-from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
+from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.training.arrays import Flags, Ints
-from dtree_export.training.grow import Cut, Forest
+from dtree_export.training.forest import Forest
 from dtree_export.training.search import Shape
 from dtree_export.training.statistics import node_statistics
 from dtree_export.training.thresholds import thresholds_between
@@ -37,7 +37,7 @@ def build_nodes(
     remains = answering == np.arange(len(answering))
     place = remains.cumsum() - 1
     cuts = [cut for cut in forest.cuts if (is_split & remains).take(cut.nodes).any()]
-    levels = np.array([0, *(place[forest.first_child[cut.nodes[0]] - 1] + 1 for cut in cuts)])
+    levels = np.array([0, *(place[cut.children.start - 1] + 1 for cut in cuts)])
     leaf = place.take(answering).take(forest.stop.take(rows))
     facts = node_statistics(table, rows, leaf, place[forest.parent[remains]], levels)
     fields = list(zip(facts.predict, facts.counts, facts.weights, facts.rows, strict=True))
@@ -65,7 +65,7 @@ def build_nodes(
                     nodes[first], nodes[first + 1], threshold, missing, side
                 )
             else:
-                sets = value_sets(column, cut, split)
+                sets = cut.splits.value_sets(split, column.values)
                 children = nodes[first : first + len(sets)]
                 branches = _category_branches(children, sets, missing, side, shape)
             predict, counts, weights, size = fields[index]
@@ -87,18 +87,6 @@ def _number_branches(
         Branch(low, (), threshold, None, False, side == 0),
         Branch(high, (), None, threshold, False, side == 1),
     )
-
-
-def value_sets(column: Categories, cut: Cut, split: int) -> list[list[Value]]:
-    """Return the values that go down each branch of a split."""
-    codes, branches = cut.splits.listed
-    starts = cut.splits.bounds
-    cells = slice(starts[split], starts[split + 1])
-    sets: list[list[Value]] = [[] for _ in range(max(branches[cells]) + 1)]
-    for code, branch in zip(codes[cells], branches[cells], strict=True):
-        if code:
-            sets[branch].append(column.values[code - 1])
-    return sets
 
 
 def _category_branches(

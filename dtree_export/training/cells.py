@@ -110,7 +110,7 @@ class Entries:
         return np.bincount(self.cell, self.amount * wanted, self.cells)
 
     def terms(self, term: Term) -> Floats:
-        return np.bincount(self.cell, term(self.amount), self.cells).astype(float, copy=False)
+        return _sum_at(self.cell, term(self.amount), self.cells)
 
     def side_terms(self, term: Term, sweep: Sweep) -> tuple[Floats, Floats]:
         """Add up how each entry changes its own class's term, as it goes from right to left."""
@@ -122,7 +122,7 @@ class Entries:
         classes = Groups(is_new.cumsum() - 1, is_new.nonzero()[0])
         group = group.take(classes.starts)
         by_class = Sweep(classes, sweep.running)
-        start = np.zeros(len(group), np.int64)
+        start: Ints = np.zeros(len(group), np.int64)
         if sweep.moved is not None:
             has_missing = cell.take(classes.starts) == groups.starts.take(group)
             by_class = Sweep(classes, sweep.running, sweep.moved.take(group) & has_missing)
@@ -133,10 +133,14 @@ class Entries:
             (left, left - amount, start),
             (right, right + amount, classes.total(amount) - start),
         ):
-            steps = np.bincount(cell, term(after) - term(before), self.cells)
-            begun = np.bincount(group, term(first)).take(groups.of)
+            steps = _sum_at(cell, term(after) - term(before), self.cells)
+            begun = _sum_at(group, term(first), 0).take(groups.of)
             sums.append(begun + (_running_sum(steps, groups) if sweep.running else steps))
         return sums[0], sums[1]
+
+
+def _sum_at(places: Ints, amounts: Floats, size: int) -> Floats:
+    return np.bincount(places, amounts, size).astype(float, copy=False)
 
 
 def _running_sum(steps: Floats, groups: Groups) -> Floats:
@@ -144,7 +148,8 @@ def _running_sum(steps: Floats, groups: Groups) -> Floats:
     zero, and a large group's rounding does not swamp a small one after it."""
     steps[groups.starts + groups.sizes - 1] -= np.add.reduceat(steps, groups.starts)
     sums = steps.cumsum()
-    return sums - np.append(0, sums[groups.starts[1:] - 1]).take(groups.of)
+    sums -= np.append(0, sums[groups.starts[1:] - 1]).take(groups.of)
+    return sums
 
 
 @dataclass(frozen=True)

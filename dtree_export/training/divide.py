@@ -4,106 +4,111 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.tables.columns import Numbers
 from dtree_export.training import scan
 from dtree_export.training.arrays import Floats, Ints, changes, step_lookup
 from dtree_export.training.count import Block, count
+from dtree_export.training.encode import Coded
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Summary
 from dtree_export.training.search import Searcher
-from dtree_export.training.splits import Splits, split_codes
+from dtree_export.training.splits import Splits
+
+# Fine codes: 0 for missing, this for all lower bins, then each number, and last all higher bins.
+_LOWER = 1
 
 
 @dataclass(frozen=True)
 class Division:
-    """The outcome of splitting each node of a sample."""
+    """The outcome of splitting each node of a sample. The arrays are as in `Cut`."""
 
     children: Sample
-    missing: Ints  # (nodes,), the branch of the missing values, or -1 where there were none
-    low: Floats  # (nodes,), the largest number on the left; NaN for "is missing"
-    high: Floats  # (nodes,), the smallest number on the right
+    missing: Ints
+    low: Floats
+    high: Floats
 
 
 def divide(searcher: Searcher, sample: Sample, summary: Summary, splits: Splits) -> Division:
     """Apply one split to each node."""
     coded = searcher.coded
-    codes = split_codes(coded, sample, splits)
-    low_code, high_code = splits.gaps()
-    offsets = coded.offsets.take(splits.feature)
-    low = coded.tops.take(offsets + low_code)
-    high = coded.tops.take(offsets + high_code, mode="clip")
+    places = (splits.feature * coded.codes.shape[1]).take(sample.node)
+    places += sample.rows
+    codes = coded.codes.take(places)
     child = splits.children(sample.node, codes, coded.widths.take(splits.feature))
+    missing = splits.missing.copy()
+    low_code, high_code = splits.gaps()
+    low, high = coded.top(splits.feature, low_code), coded.top(splits.feature, high_code)
+    is_rough = coded.is_binned.take(splits.feature) & (low_code > 0)
+    if is_rough.any():
+        rough = is_rough.nonzero()[0]
+        places = is_rough.take(sample.node).nonzero()[0]
+        node = (is_rough.cumsum() - 1).take(sample.node.take(places))
+        part = Sample(sample.goal, sample.rows.take(places), node, len(rough))
+        bins = splits.feature[rough], low_code[rough].astype(int), high_code[rough].astype(int)
+        fine = _fine_codes(coded, part, codes.take(places), *bins)
+        sharp = _sharpen(searcher, part, summary.take(rough), fine, *bins)
+        child[places] = splits.first_child[rough].take(node) + (sharp.children.node & 1)
+        missing[rough], low[rough], high[rough] = sharp.missing, sharp.low, sharp.high
     children = Sample(sample.goal, sample.rows, child, int(splits.ways.sum()))
-    division = Division(children, splits.missing.copy(), low, high)
-    rough = (coded.is_binned.take(splits.feature) & (low_code > 0)).nonzero()[0]
-    if len(rough):
-        _sharpen(searcher, sample, summary, splits, codes, rough, division)
-    return division
+    return Division(children, missing, low, high)
+
+
+@dataclass(frozen=True)
+class _Fine:
+    """Codes that tell apart the numbers in the two bins beside each node's threshold."""
+
+    codes: Ints  # (n,)
+    bits: int
+    numbers: Floats  # the distinct numbers of one node after another
+    starts: Ints  # (nodes,), in `numbers`
+
+    def number(self, codes: Ints) -> Floats:
+        return self.numbers.take(self.starts + codes - _LOWER - 1, mode="clip")
+
+
+def _fine_codes(
+    coded: Coded, sample: Sample, codes: Ints, feature: Ints, low_bin: Ints, high_bin: Ints
+) -> _Fine:
+    width = int(coded.widths.take(feature).max()) + 1
+    offsets = np.arange(sample.nodes) * width
+    zones = np.column_stack([offsets, offsets + 1, offsets + low_bin, offsets + high_bin + 1])
+    marks = np.tile(np.array([0, _LOWER, _LOWER + 1, -1], np.int32), sample.nodes)
+    fine = step_lookup(zones.ravel(), marks, sample.node * width + codes, sample.nodes * width)
+    near = (fine > _LOWER).nonzero()[0]
+    node = sample.node.take(near)
+    numbers = coded.numbers(feature.take(node), sample.rows.take(near))
+    order = np.lexsort((numbers, node))
+    near, node, numbers = near.take(order), node.take(order), numbers.take(order)
+    is_first = changes(node)
+    is_new = is_first | changes(numbers)
+    rank = is_new.cumsum() - 1
+    within = rank - rank[is_first].take(node)
+    fine[near] += within.astype(np.int32)
+    bits = int(within.max() + _LOWER + 2).bit_length()
+    fine &= (1 << bits) - 1
+    return _Fine(fine, bits, numbers[is_new], rank[is_first])
 
 
 def _sharpen(
     searcher: Searcher,
     sample: Sample,
     summary: Summary,
-    splits: Splits,
-    codes: Ints,
-    rough: Ints,
-    division: Division,
-) -> None:
-    """Search each distinct number in the two bins beside a threshold, and move it to the best."""
+    fine: _Fine,
+    feature: Ints,
+    low_bin: Ints,
+    high_bin: Ints,
+) -> Division:
+    """Move each threshold from the edge of a bin to the best number near it."""
+    own = Sample(
+        sample.goal.take(sample.rows), np.arange(len(sample.rows)), sample.node, sample.nodes
+    )
+    cells = count(Block(feature[:1], fine.codes[None], fine.bits), own)
+    best = scan.thresholds(cells, searcher.gauge(sample, summary), searcher.min_leaf)
+    splits = Splits(feature, cells.groups.of, cells.code, best.branch)
+    child = splits.children(sample.node, fine.codes, np.full(sample.nodes, 1 << fine.bits))
+    below, above = splits.gaps()
     coded = searcher.coded
-    is_rough = np.zeros(sample.nodes, bool)
-    is_rough[rough] = True
-    places = is_rough.take(sample.node).nonzero()[0]
-    node = (is_rough.cumsum() - 1).take(sample.node.take(places))
-    part = Sample(sample.goal, sample.rows.take(places), node, len(rough))
-    feature = splits.feature[rough]
-    low_code, high_code = (code[rough].astype(int) for code in splits.gaps())
-
-    # New codes: missing, all below the two bins, each number within them, all above.
-    zones = np.column_stack([0 * rough, 0 * rough + 1, low_code, high_code + 1])
-    zones += np.arange(len(rough))[:, None] << 8
-    values = np.tile(np.array([0, 1, 2, -1], np.int32), len(rough))
-    fine = step_lookup(zones.ravel(), values, (node << 8) + codes.take(places), len(rough) << 8)
-    near = (fine == 2).nonzero()[0]
-    numbers = np.empty(len(near))
-    near_node = node.take(near)
-    near_feature = feature.take(near_node)
-    for index in np.unique(feature):
-        column = coded.columns[index]
-        assert isinstance(column, Numbers)
-        own = near_feature == index
-        numbers[own] = np.maximum(column.cells.take(part.rows.take(near[own])), np.finfo(float).min)
-    order = np.lexsort((numbers, near_node))
-    near, near_node, numbers = near[order], near_node[order], numbers[order]
-    is_first = changes(near_node)
-    is_new = is_first | changes(numbers)
-    rank = is_new.cumsum() - 1
-    first_rank = rank[is_first]
-    fine[near] = 2 + rank - first_rank.take(near_node)
-    bits = int(fine.max() + 1).bit_length()
-    fine &= (1 << bits) - 1
-
-    local = Sample(part.goal, np.arange(len(node)), node, part.nodes)
-    vars(local).update(labels=part.labels, measures=part.measures)
-    cells = count(Block(feature[:1], fine[None], bits), local)
-    best = scan.thresholds(cells, searcher.gauge(part, summary.take(rough)), searcher.min_leaf)
-    sharp = Splits(feature, cells.groups.of, cells.code, best.branch)
-    first_child = (splits.ways.cumsum() - splits.ways)[rough]
-    child = sharp.children(node, fine, np.full(len(rough), 1 << bits))
-    division.children.node[places] = first_child.take(node) + (child & 1)
-    division.missing[rough] = sharp.missing
-    below, above = sharp.gaps()
-    distinct = numbers[is_new]
-    offsets = coded.offsets[feature]
-    low = np.where(
-        below == 1,
-        coded.tops[offsets + low_code - 1],
-        distinct.take(first_rank + below - 2, mode="clip"),
-    )
-    division.low[rough] = np.where(below == 0, np.nan, low)
-    division.high[rough] = np.where(
-        above == (1 << bits) - 1,
-        np.nextafter(coded.tops[offsets + high_code], np.inf),
-        distinct.take(first_rank + above - 2, mode="clip"),
-    )
+    low = np.where(below == _LOWER, coded.top(feature, low_bin - 1), fine.number(below))
+    beyond = np.nextafter(coded.top(feature, high_bin), np.inf)
+    high = np.where(above == (1 << fine.bits) - 1, beyond, fine.number(above))
+    children = Sample(sample.goal, sample.rows, child, 2 * sample.nodes)
+    return Division(children, splits.missing, np.where(below == 0, np.nan, low), high)

@@ -13,6 +13,8 @@ EXACT_ROWS = 50_000
 _BINS = 255
 _GRID_BITS = 18
 _CHUNK = 1 << 16
+# Minus infinity counts as the lowest double, as no finite threshold lies between the two.
+_LOWEST = np.finfo(float).min
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,19 @@ class Coded:
     is_binned: Flags  # (features,), whether a code stands for several numbers
     tops: Floats  # (widths.sum(),), each code's largest number, one feature after another
     offsets: Ints  # (features,), where each feature starts in `tops`
+
+    def top(self, features: Ints, codes: Ints) -> Floats:
+        """Return the largest number that has each code. Code 0 gives NaN."""
+        return self.tops.take(self.offsets.take(features) + codes, mode="clip")
+
+    def numbers(self, features: Ints, rows: Ints) -> Floats:
+        """Return the number in each of these cells."""
+        numbers = np.empty(len(rows))
+        for feature in np.bincount(features).nonzero()[0]:
+            column, own = self.columns[feature], features == feature
+            assert isinstance(column, Numbers)
+            numbers[own] = column.cells.take(rows[own])
+        return np.maximum(numbers, _LOWEST)
 
 
 def encode(columns: Sequence[TypedColumn], rows: int) -> Coded:
@@ -51,12 +66,10 @@ def _encode_column(column: TypedColumn) -> tuple[Ints, Floats, bool]:
         codes = column.codes.astype(np.min_scalar_type(len(column.values)))
         # Unsigned, the -1 of a missing cell wraps round to 0.
         return codes + 1, np.zeros(len(column.values)), False
-    # No finite threshold lies between minus infinity and the lowest double.
-    lowest = np.finfo(float).min
     cells = column.cells
     ordered = np.sort(cells)
-    if ordered[0] < lowest:
-        cells, ordered = np.maximum(cells, lowest), np.maximum(ordered, lowest)
+    if ordered[0] < _LOWEST:
+        cells, ordered = np.maximum(cells, _LOWEST), np.maximum(ordered, _LOWEST)
     ordered = ordered[: ordered.searchsorted(np.nan)]
     is_new = changes(ordered)
     binned = len(cells) > EXACT_ROWS and np.count_nonzero(is_new) > _BINS
@@ -96,7 +109,8 @@ def _codes_by_grid(cells: Floats, tops: Floats) -> Ints:
     def squares(numbers: Floats) -> Ints:
         with np.errstate(over="ignore"):
             # Adding zero turns -0.0 into 0.0.
-            return ((numbers - centre).astype(np.float32) + 0).view(np.uint32) >> shift
+            bits: Ints = ((numbers - centre).astype(np.float32) + 0).view(np.uint32)
+        return bits >> shift
 
     # The squares of negative numbers come after the others, and in falling order.
     half = 1 << (_GRID_BITS - 1)

@@ -1,36 +1,74 @@
 """Trains a tree on a table."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from dtree_export.model.tree import MAX_DEPTH, Model
-from dtree_export.tables.columns import Numbers, Table
-from dtree_export.training.build import build_nodes, model_of
-from dtree_export.training.encode import encode
-from dtree_export.training.goal import Sample, goal_of
-from dtree_export.training.grow import Grower
+from dtree_export.errors import OptionError
+from dtree_export.model.tree import Model
+from dtree_export.tables.columns import Table
+from dtree_export.training import worked
+from dtree_export.training.build import model_of
+from dtree_export.training.folds import held_out_stops, losses, split_rows
+from dtree_export.training.grow import Level
+from dtree_export.training.learner import PRUNING_FOLDS, Learner
 from dtree_export.training.options import TrainingOptions
-from dtree_export.training.recipes import RECIPES
-from dtree_export.training.search import Searcher
 from dtree_export.training.settle import settle
+from dtree_export.training.summary import describe
+
+# The options that shape a tree, and so are kept with it.
+_RECORDED = ("max_depth", "max_leaves", "min_leaf", "prune", "weight", "class_weight")
 
 
 def fit(
-    table: Table, options: TrainingOptions, progress: Callable[[float], None] | None
+    table: Table, options: TrainingOptions, progress: Callable[[float], None] | None = None
 ) -> tuple[Model, str, str]:
     """Return the model, the summary and the trace."""
-    settled = settle(table, options)
-    table = settled.table
-    algorithm = "cart" if settled.algorithm == "compact" else settled.algorithm
-    recipe = RECIPES[algorithm]
-    criterion = "squared error" if isinstance(table.target, Numbers) else recipe.criterion
-    coded = encode(table.features, table.rows)
-    searcher = Searcher(coded, criterion, recipe.shape, options.min_leaf or recipe.min_leaf)
-    depth = MAX_DEPTH if options.max_depth is None else min(options.max_depth, MAX_DEPTH)
+    table, algorithm = settle(table, options)
+    if options.cv and options.cv > table.rows:
+        raise OptionError(f"--cv {options.cv} needs as many rows, and the table has {table.rows}.")
+    learner = Learner(table, algorithm, options, _Progress(options, progress).watch)
     rows = np.arange(table.rows)
-    sample = Sample(goal_of(table.target, table.weights), rows, np.zeros(table.rows, int), 1)
-    forest = Grower(searcher, recipe, depth).grow(sample)
-    root = build_nodes(table, rows, forest, forest.ways > 0, recipe.shape)[0]
-    model = model_of(table, root, {"algorithm": algorithm, "rows": table.rows})
-    return model, "\n".join(table.notes), ""
+    forest, is_split = learner.learn(rows)
+    nodes = learner.nodes(rows, forest, is_split)
+    given = {name: x for name, x in asdict(options).items() if name in _RECORDED and x is not None}
+    model = model_of(table, nodes[0], {"algorithm": algorithm, "rows": table.rows} | given)
+    held_out_loss = _cross_validate(learner, options.cv) if options.cv else None
+    summary = describe(learner, model, nodes, forest, is_split, held_out_loss)
+    return model, summary, worked.trace(learner, forest, is_split, nodes) if options.trace else ""
+
+
+def root_scores(table: Table, options: TrainingOptions) -> dict[str, float]:
+    """Return each feature's score at the root."""
+    return worked.root_scores(Learner(*settle(table, options), options))
+
+
+def _cross_validate(learner: Learner, folds: int) -> float:
+    table, total = learner.table, 0.0
+    for training, held_out in split_rows(table, np.arange(table.rows), folds):
+        nodes = learner.nodes(training, *learner.learn(training))
+        total += losses(table, nodes, held_out)(held_out_stops(table, nodes, held_out)).sum()
+    return total / table.rows
+
+
+@dataclass
+class _Progress:
+    """Guesses the share of the work that is done, from the trees begun and the rows settled."""
+
+    options: TrainingOptions
+    report: Callable[[float], None] | None
+    begun: int = 0
+    rows: int = 1
+    share: float = 0.0
+
+    def watch(self, level: Level) -> None:
+        options, depth, rows = self.options, level.frontier.depth, len(level.sample.rows)
+        if depth == 0:
+            self.begun, self.rows = self.begun + 1, rows
+        trees = (1 + (options.cv or 0)) * (1 + PRUNING_FOLDS * (options.prune == "cv"))
+        by_depth = depth / options.max_depth if options.max_depth else depth / (depth + 16)
+        done = self.begun - 1 + max(1 - rows / self.rows, by_depth)
+        self.share = max(self.share, min(done / trees, 1))
+        if self.report:
+            self.report(self.share)

@@ -5,8 +5,9 @@ tree does not depend on the order of its rows, and subtracting one sum from anot
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Goal:
     numbers: Floats | None  # (rows,), a regression's target less its median, times `scale`
     moments: Floats | None  # (rows,), whole: `numbers` times weight over `unit`
     scale: int  # a power of two
+
+    def take(self, rows: Ints) -> "Goal":
+        """Return the goal of a table that has just these rows."""
+        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        taken: dict[str, Any] = {name: part.take(rows) for name, part in arrays.items()}
+        return replace(self, **taken)
 
 
 def goal_of(target: TypedColumn, weights: Floats | None) -> Goal:

@@ -2,87 +2,39 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Flags, Floats, Ints
-from dtree_export.training.divide import Division, divide
+from dtree_export.training.arrays import TIE, Floats, Ints
+from dtree_export.training.divide import divide
+from dtree_export.training.evidence import surplus_bits
+from dtree_export.training.forest import Cut, Forest
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Summary, summarise
-from dtree_export.training.recipes import Recipe, naming_bits
+from dtree_export.training.recipes import Recipe, merit_in
 from dtree_export.training.search import Found, Halves, Searcher
-from dtree_export.training.splits import Splits
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """The nodes at one depth, with what they have from the levels above."""
+
+    sample: Sample
+    depth: int
+    first: int  # the number of its first node in the forest
+    unpaid: Ints  # (nodes,), the splits in a row just above that had no surplus
+    merit: Floats  # (features,)
 
 
 @dataclass(frozen=True)
 class Level:
-    """The nodes at one depth that might be split, with each feature's best split and its score."""
+    """The nodes of a frontier that might be split, and each feature's score in them."""
 
-    depth: int
+    frontier: Frontier
+    nodes: Ints  # their places in the frontier
     sample: Sample
-    summary: Summary
     found: Found
     scores: Floats  # (nodes, features), -inf where a feature is ruled out
-
-
-@dataclass(frozen=True)
-class Cut:
-    """The splits that were made at one depth."""
-
-    nodes: Ints  # (splits,), numbered across the whole forest
-    splits: Splits
-    missing: Ints
-    low: Floats
-    high: Floats
-    bits: Floats  # (splits,), what it takes to name the split
-    saved: Floats
-
-
-@dataclass(frozen=True)
-class Forest:
-    """Grown trees. Nodes are numbered level by level, and a node's children are neighbours."""
-
-    rows: Ints  # (nodes,)
-    weight: Floats  # (nodes,), with a mean row weighing 1
-    loss: Floats  # (nodes,), as a leaf
-    cuts: list[Cut]
-    roots: int
-    stop: Ints | None  # (the table's rows,), the leaf of each, if there is one root
-    cells: int  # the work that growing took
-
-    @cached_property
-    def ways(self) -> Ints:
-        """Each node's number of children."""
-        ways = np.zeros(len(self.rows), int)
-        for cut in self.cuts:
-            ways[cut.nodes] = cut.splits.ways
-        return ways
-
-    @cached_property
-    def first_child(self) -> Ints:
-        return self.ways.cumsum() - self.ways + self.roots
-
-    @cached_property
-    def parent(self) -> Ints:
-        """Each node's parent. A root is its own."""
-        return np.append(np.arange(self.roots), np.arange(len(self.rows)).repeat(self.ways))
-
-    def answering(self, is_split: Flags) -> Ints:
-        """Return each node itself or, if only these splits are kept, the leaf that replaces it."""
-        answering = np.arange(len(self.rows))
-        for cut in self.cuts:
-            first, last = cut.nodes[[0, -1]]
-            children = slice(self.first_child[first], self.first_child[last] + self.ways[last])
-            parent = self.parent[children]
-            is_gone = (answering[parent] != parent) | ~is_split[parent]
-            answering[children] = np.where(is_gone, answering[parent], answering[children])
-        return answering
-
-    def sum_children(self, cut: Cut, amounts: Floats) -> Floats:
-        """Return, for each split of a cut, the sum of its children's amounts."""
-        starts = self.first_child.take(cut.nodes)
-        return np.add.reduceat(amounts[: starts[-1] + self.ways[cut.nodes[-1]]], starts)
 
 
 # Returns the feature to split each node on, or -1 to leave it a leaf.
@@ -103,75 +55,91 @@ class Grower:
     searcher: Searcher
     recipe: Recipe
     max_depth: int
-    # A node that loses no more than this is left a leaf.
-    enough: float = 0.0
+    # A branch stops after this many splits in a row with no surplus.
+    patience: int
 
-    def level(
-        self, depth: int, sample: Sample, summary: Summary, last: tuple[Found, Halves] | None = None
-    ) -> Level:
-        found = self.searcher.search(sample, summary, last)
-        scores = self.recipe.score(found, summary, self.searcher)
-        return Level(depth, sample, summary, found, scores)
+    def start(self, sample: Sample) -> Frontier:
+        merit = np.zeros(len(self.searcher.coded.columns))
+        return Frontier(sample, 0, 0, np.zeros(sample.nodes, int), merit)
 
-    def grow(self, sample: Sample, depth: int = 0, pick: Pick = best_scoring) -> Forest:
-        """Grow a tree from each node of a sample."""
-        roots, first, cells = sample.nodes, 0, 0
-        stop = np.zeros(len(sample.goal.labels), np.int32) if roots == 1 else None
+    def grow(self, frontier: Frontier, pick: Pick = best_scoring) -> Forest:
+        """Grow a tree from each node of a frontier, whose `first` is 0."""
+        goal, roots = frontier.sample.goal, frontier.sample.nodes
+        stop = np.zeros(len(goal.labels), np.int32) if roots == 1 else None
         summaries: list[Summary] = []
         cuts: list[Cut] = []
-        level = None
+        cells, last = 0, None
         while True:
-            summary = summarise(sample, self.searcher.criterion)
-            summaries.append(summary)
-            searched = self._worth_searching(summary, depth)
-            last = None
-            if level and sample.nodes == 2 * len(split):
-                last = level.found, Halves(sample, summary.rows, split, searched)
-            split = searched
-            if len(searched):
-                level = self.level(depth, sample.of_nodes(searched), summary.take(searched), last)
-                cells += len(level.sample.rows) * level.scores.shape[1]
-                features = pick(level)
-                split = (features >= 0).nonzero()[0]
-            if stop is not None and len(split) < sample.nodes:
-                _record_leaves(stop, sample, searched[split], first)
+            summaries.append(summarise(frontier.sample, self.recipe.criterion))
+            level = self.search(frontier, summaries[-1], last)
+            features = np.empty(0, int) if level is None else pick(level)
+            split = (features >= 0).nonzero()[0]
+            if stop is not None:
+                _record_leaves(stop, frontier, split if level is None else level.nodes[split])
             if level is None or not len(split):
                 break
-            splits = level.found.splits(split, features[split])
-            part = level.summary.take(split)
-            division = divide(self.searcher, level.sample.of_nodes(split), part, splits)
-            bits = naming_bits(
-                level.found.values[split, splits.feature],
-                self.searcher.coded.is_number[splits.feature],
-            )
-            saved = level.found.gain[split, splits.feature]
-            cuts.append(
-                Cut(
-                    first + searched[split],
-                    splits,
-                    division.missing,
-                    division.low,
-                    division.high,
-                    bits,
-                    saved,
-                )
-            )
-            first += sample.nodes
-            sample, depth = division.children, depth + 1
-        rows, weight, loss = (
+            cells += len(level.sample.rows) * len(frontier.merit)
+            cut, frontier = self.cut(level, split, features[split], level.sample.of_nodes(split))
+            cuts.append(cut)
+            last = (level.found, split) if frontier.sample.nodes == 2 * len(split) else None
+        effective, weight, impurity, loss = (
             np.concatenate([getattr(summary, name) for summary in summaries])
-            for name in ("rows", "weight", "loss")
+            for name in ("effective", "weight", "impurity", "loss")
         )
-        return Forest(rows, weight / sample.goal.unit, loss, cuts, roots, stop, cells)
+        is_regression = goal.numbers is not None
+        return Forest(
+            effective, weight / goal.unit, impurity, loss, is_regression, cuts, roots, stop, cells
+        )
 
-    def _worth_searching(self, summary: Summary, depth: int) -> Ints:
-        can_grow = depth < self.max_depth and len(self.searcher.coded.columns) > 0
-        is_mixed = summary.loss > self.enough
-        return (is_mixed & (summary.rows >= 2 * self.searcher.min_leaf) & can_grow).nonzero()[0]
+    def search(
+        self, frontier: Frontier, summary: Summary, last: tuple[Found, Ints] | None = None
+    ) -> Level | None:
+        """Score the features in the nodes that may grow. `last` has the parents of pairs."""
+        may_grow = (summary.impurity > 0) & (summary.rows >= 2 * self.searcher.min_leaf)
+        nodes = (may_grow & (frontier.unpaid < self.patience)).nonzero()[0]
+        if not len(nodes) or not len(frontier.merit) or frontier.depth >= self.max_depth:
+            return None
+        sample = frontier.sample.of_nodes(nodes)
+        halves = last and Halves(last[0], last[1], frontier.sample, summary.rows, nodes)
+        found = self.searcher.search(sample, summary.take(nodes), halves)
+        return Level(frontier, nodes, sample, found, self.recipe.score(found, frontier.merit))
+
+    def surplus(self, found: Found, nodes: Ints, features: Ints) -> Floats:
+        """Return the surplus of bits from splitting these nodes on these features."""
+        gain, naming = found.gain[nodes, features], found.naming[nodes, features]
+        summary = found.summary.take(nodes)
+        return surplus_bits(gain, naming, summary, self.recipe.criterion, found.gain.shape[1])
+
+    def cut(
+        self, level: Level, nodes: Ints, features: Ints, sample: Sample
+    ) -> tuple[Cut, Frontier]:
+        """Split these nodes of a level, whose rows are `sample`, on these features."""
+        found, above, criterion = level.found, level.frontier, self.recipe.criterion
+        splits, summary = found.splits(nodes, features), found.summary.take(nodes)
+        division = divide(self.searcher, sample, summary, splits)
+        surplus, merit = np.zeros(len(nodes)), above.merit
+        if self.recipe.is_thrifty or criterion == "squared error":
+            surplus = self.surplus(found, nodes, features)
+            merit = merit + merit_in(found, criterion)
+        places = level.nodes.take(nodes)
+        first = above.first + above.sample.nodes
+        cut = Cut(
+            above.first + places,
+            slice(first, first + division.children.nodes),
+            splits,
+            division.missing,
+            division.low,
+            division.high,
+            surplus,
+        )
+        unpaid = np.where(surplus < 0, above.unpaid.take(places) + 1, 0).repeat(splits.ways)
+        return cut, Frontier(division.children, above.depth + 1, first, unpaid, merit)
 
 
-def _record_leaves(stop: Ints, sample: Sample, split: Ints, first: int) -> None:
-    is_leaf = np.ones(sample.nodes, bool)
-    is_leaf[split] = False
-    ended = is_leaf.take(sample.node).nonzero()[0]
-    stop[sample.rows.take(ended)] = sample.node.take(ended) + first
+def _record_leaves(stop: Ints, frontier: Frontier, split: Ints) -> None:
+    sample = frontier.sample
+    if len(split) < sample.nodes:
+        is_leaf = np.ones(sample.nodes, bool)
+        is_leaf[split] = False
+        ended = is_leaf.take(sample.node).nonzero()[0]
+        stop[sample.rows.take(ended)] = sample.node.take(ended) + frontier.first

@@ -31,6 +31,8 @@ class Summary:
     """A level's nodes. Each array is (nodes,) but for `leaders`."""
 
     rows: Ints
+    effective: Floats  # the rows of equal weight that would tell as much
+    classes: Ints  # those present; 2 for regression, which also fits one number to a leaf
     weight: Floats
     impurity: Floats
     # The weight of the wrong answers, or the squared error, with a mean row weighing 1.
@@ -55,14 +57,24 @@ def summarise(sample: Sample, criterion: Criterion) -> Summary:
     rows = amounts.sum(axis=0)
     if goal.weights is not None:
         amounts = np.bincount(keys, sample.measures[0], amounts.size).reshape(shape)
-    weight = amounts.sum(axis=0)
+    weight = amounts.sum(axis=0, dtype=float)
     term = x_log_x if criterion == "entropy" else square
     impurity = _mixture(criterion, weight, term(amounts).sum(axis=0)) / weight
-    leaders = (-amounts).argsort(axis=0, kind="stable")[:LEADING_CLASSES]
+    leaders: Ints = (-amounts).argsort(axis=0, kind="stable")[:LEADING_CLASSES]
     if labels is not None:
         leaders = np.take_along_axis(labels, leaders, axis=0)
     loss = (weight - amounts.max(axis=0)) / goal.unit
-    return Summary(rows, weight.astype(float), impurity, loss, leaders.T)
+    classes = np.count_nonzero(amounts, axis=0)
+    effective = _effective(sample, rows, weight)
+    return Summary(rows, effective, classes, weight, impurity * (classes > 1), loss, leaders.T)
+
+
+def _effective(sample: Sample, rows: Ints, weight: Floats) -> Floats:
+    if sample.goal.weights is None:
+        return rows.astype(float)
+    squares = np.bincount(sample.node, sample.measures[0] ** 2, sample.nodes)
+    # Rounding hides the last digits, which depend on the order of the rows.
+    return np.round(weight**2 / squares, 4)
 
 
 def _renumber_classes(sample: Sample) -> tuple[Ints, Ints, tuple[int, int]]:
@@ -90,9 +102,9 @@ def _summarise_numbers(sample: Sample, numbers: Floats) -> Summary:
         weight = np.bincount(node, sample.measures[0], nodes).astype(float)
     squares = np.bincount(node, weighted * offsets, nodes)
     error = np.maximum(squares - np.bincount(node, weighted, nodes) ** 2 / weight, squares * 1e-16)
-    return Summary(
-        rows, weight, error / weight, error / sample.goal.unit, np.zeros((nodes, 1), int)
-    )
+    effective, loss = _effective(sample, rows, weight), error / sample.goal.unit
+    classes, leaders = np.full(nodes, 2), np.zeros((nodes, 1), int)
+    return Summary(rows, effective, classes, weight, error / weight, loss, leaders)
 
 
 def _mixture(criterion: Criterion, weight: Ints, terms: Floats) -> Floats:

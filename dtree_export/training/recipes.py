@@ -1,27 +1,35 @@
 """The algorithms. Each is a score, a shape for category splits, and a pruner."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Flags, Floats, Ints
-from dtree_export.training.impurity import Criterion, Summary
+from dtree_export.training.arrays import TIE, Floats
+from dtree_export.training.evidence import bits_a_row
+from dtree_export.training.impurity import Criterion
 from dtree_export.training.options import Pruner
-from dtree_export.training.search import Found, Searcher, Shape
+from dtree_export.training.search import Found, Shape
+
+# A feature that has shown nothing so far still counts for this share of the mean feature.
+_BENEFIT_OF_DOUBT = 0.05
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """`score` ranks the features in each node. It may use their merit in the levels above."""
+
     criterion: Criterion
     score_name: str
-    score: Callable[[Found, Summary, Searcher], Floats]
+    score: Callable[[Found, Floats], Floats]
     shape: Shape
     prune: Pruner = "none"
     min_leaf: int = 1
+    # Whether the recipe asks each split for evidence, and looks ahead for smaller trees.
+    is_thrifty: bool = False
 
 
-def _gain(found: Found, summary: Summary, searcher: Searcher) -> Floats:
+def _gain(found: Found, merit: Floats) -> Floats:
     return found.gain
 
 
@@ -29,27 +37,46 @@ def gain_ratio(found: Found) -> Floats:
     return found.gain / np.maximum(found.information, TIE)
 
 
-def _ratio_if_gain_is_fair(found: Found, summary: Summary, searcher: Searcher) -> Floats:
+def _ratio_if_gain_is_fair(found: Found, merit: Floats) -> Floats:
     can_split = found.gain > -np.inf
     mean = found.gain.sum(axis=1, where=can_split) / np.maximum(can_split.sum(axis=1), 1)
     return np.where(found.gain >= mean[:, None] - TIE, gain_ratio(found), -np.inf)
 
 
-def naming_bits(values: Ints, is_number: Flags) -> Floats:
-    """The bits that tell one split of so many distinct values from all the others."""
-    cuts = np.maximum(values - 1, 1)
-    return np.where(is_number, np.log2(cuts), cuts + np.log2(1 - 0.5**cuts))
-
-
-def _net_gain(found: Found, summary: Summary, searcher: Searcher) -> Floats:
-    bits = naming_bits(found.values, searcher.coded.is_number)
-    net = found.gain - bits / summary.rows[:, None]
+def _net_gain(found: Found, merit: Floats) -> Floats:
+    """Half way from gain to gain ratio, which favours a split that sets a small pure part aside."""
+    net = found.gain - found.naming / found.summary.effective[:, None]
     return net / np.sqrt(np.maximum(found.information, TIE))
 
 
-RECIPES = {
+def _net_bits(found: Found, merit: Floats) -> Floats:
+    """Small nodes lean to the features that did well above, and only large sets are charged."""
+    rows = found.summary.effective[:, None]
+    standing = merit + 1 + _BENEFIT_OF_DOUBT * merit.mean()
+    charge = np.log2(standing.max() / standing) + np.maximum(found.naming - np.log2(rows), 0) / 2
+    net: Floats = bits_a_row(found.gain, "squared error") - charge / rows
+    return net
+
+
+def merit_in(found: Found, criterion: Criterion) -> Floats:
+    """Return the bits that each feature could have gained in a level, beyond naming its splits."""
+    gained = bits_a_row(found.gain, criterion) * found.summary.effective[:, None]
+    merit: Floats = np.maximum(gained - found.naming, 0).sum(axis=0)
+    return merit
+
+
+_CART = Recipe("gini", "Gini gain", _gain, "one value")
+_COMPACT = Recipe("entropy", "net gain", _net_gain, "two sets", "pessimistic", 3, is_thrifty=True)
+
+CLASSIFIERS = {
     "id3": Recipe("entropy", "gain", _gain, "each value"),
     "c45": Recipe("entropy", "gain ratio", _ratio_if_gain_is_fair, "each value"),
-    "cart": Recipe("gini", "Gini gain", _gain, "one value"),
-    "compact": Recipe("entropy", "net gain", _net_gain, "two sets", "pessimistic", 2),
+    "cart": _CART,
+    "compact": _COMPACT,
+}
+REGRESSORS = {
+    "cart": replace(_CART, criterion="squared error", score_name="share of error"),
+    "compact": replace(
+        _COMPACT, criterion="squared error", score_name="net bits", score=_net_bits, min_leaf=5
+    ),
 }

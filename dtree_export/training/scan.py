@@ -7,6 +7,7 @@ import numpy as np
 
 from dtree_export.training.arrays import TIE, Flags, Floats, Ints, first_best
 from dtree_export.training.cells import Cells, Groups, Sweep
+from dtree_export.training.evidence import bits_a_row, naming_bits
 from dtree_export.training.impurity import Gauge, x_log_x
 
 
@@ -19,14 +20,15 @@ class Best:
     branch: Ints  # (cells,), where each cell goes
 
 
-def thresholds(cells: Cells, gauge: Gauge, min_leaf: int) -> Best:
+def thresholds(cells: Cells, gauge: Gauge, min_leaf: int, halves_noise: bool = False) -> Best:
     """Cut between neighbouring numbers, with missing values on either side or on their own."""
-    return _with_missing_on_either_side(cells, gauge, min_leaf, running=True)
+    sweep = Sweep(cells.groups, running=True)
+    return _with_missing_on_either_side(cells, gauge, min_leaf, sweep, halves_noise)
 
 
 def one_value(cells: Cells, gauge: Gauge, min_leaf: int) -> Best:
     """Put one value against the rest, with missing values on either side or on their own."""
-    return _with_missing_on_either_side(cells, gauge, min_leaf, running=False)
+    return _with_missing_on_either_side(cells, gauge, min_leaf, Sweep(cells.groups, running=False))
 
 
 def two_sets(cells: Cells, gauge: Gauge, min_leaf: int, leaders: Ints) -> Best:
@@ -59,26 +61,38 @@ def each_value(cells: Cells, gauge: Gauge, min_leaf: int) -> Best:
     )
 
 
-def _with_missing_on_either_side(cells: Cells, gauge: Gauge, min_leaf: int, running: bool) -> Best:
+def _with_missing_on_either_side(
+    cells: Cells, gauge: Gauge, min_leaf: int, sweep: Sweep, halves_noise: bool = False
+) -> Best:
     groups = cells.groups
-    best = _sweep(cells, gauge, min_leaf, Sweep(groups, running))
+    best = _sweep(cells, gauge, min_leaf, sweep, halves_noise)
     moved: Flags = (cells.code.take(groups.starts) == 0) & (groups.sizes > 2)
     if not moved.any():
         return best
-    return _better(groups, best, _sweep(cells, gauge, min_leaf, Sweep(groups, running, moved)))
+    other = _sweep(cells, gauge, min_leaf, replace(sweep, moved=moved), halves_noise)
+    return _better(groups, best, other)
 
 
-def _sweep(cells: Cells, gauge: Gauge, min_leaf: int, sweep: Sweep) -> Best:
+def _sweep(
+    cells: Cells, gauge: Gauge, min_leaf: int, sweep: Sweep, halves_noise: bool = False
+) -> Best:
     groups = cells.groups
     left_rows, right_rows = left, right = sweep.sides(cells.rows)
     if cells.weight is not cells.rows:
         left, right = sweep.sides(cells.weight)
     with np.errstate(divide="ignore", invalid="ignore"):
         gains = gauge.two_way(cells, sweep, left, right)
-    gains[np.minimum(left_rows, right_rows) < min_leaf] = -np.inf
+    smaller = np.minimum(left_rows, right_rows)
     if sweep.moved is not None:
-        gains[groups.starts[sweep.moved]] = -np.inf
+        smaller[groups.starts[sweep.moved]] = 0
+    gains[smaller < min_leaf] = -np.inf
     chosen = first_best(gains, groups.starts, groups.of)
+    if halves_noise:
+        # Chance favours cuts near the ends. One in the middle tells the level below the most.
+        rows = (left_rows + right_rows).take(chosen)
+        bits = bits_a_row(gains.take(chosen), gauge.criterion) * rows
+        is_noise = bits <= naming_bits(groups.sizes, np.array(True))
+        chosen = np.where(is_noise, first_best(smaller, groups.starts, groups.of), chosen)
     terms = x_log_x(left.take(chosen)) + x_log_x(right.take(chosen))
     goes_right = np.greater if sweep.running else np.not_equal
     branch = goes_right(np.arange(len(gains)), groups.spread(chosen))

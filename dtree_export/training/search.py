@@ -11,6 +11,7 @@ from dtree_export.training.arrays import Flags, Floats, Ints, ranges, spread
 from dtree_export.training.cells import Cells
 from dtree_export.training.count import Block, cells_of_histogram, count, histogram
 from dtree_export.training.encode import Coded
+from dtree_export.training.evidence import naming_bits
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Criterion, Gauge, Summary
 from dtree_export.training.splits import Splits
@@ -30,9 +31,10 @@ class Halves:
     Only each smaller half need be counted: the larger is what that leaves of its parent.
     """
 
+    last: "Found"
+    parents: Ints  # (pairs,), each pair's node in the last level
     children: Sample  # all of them, in pairs
     sizes: Ints  # (children,)
-    parents: Ints  # (pairs,), each pair's node in the last level
     searched: Ints  # (nodes,), the children that make up this level
 
     @cached_property
@@ -44,7 +46,11 @@ class Halves:
     def smaller(self) -> Sample:
         return self.children.of_nodes(self.is_smaller.nonzero()[0])
 
-    def histogram(self, block: Block, last: Ints) -> Ints:
+    def histogram(self, block: Block, index: int) -> Ints | None:
+        """Return the level's histogram for a block, if the last level kept its own."""
+        last = self.last.scanned[index].kept
+        if last is None:
+            return None
         pair = self.searched // 2
         sums = histogram(block, self.smaller).take(pair, axis=2)
         larger = (~self.is_smaller[self.searched]).nonzero()[0]
@@ -69,7 +75,14 @@ class Found:
     gain: Floats  # -inf where the feature cannot split the node
     information: Floats
     values: Ints  # the distinct codes
+    is_number: Flags  # (features,)
+    summary: Summary
     scanned: list[_Scanned]
+
+    @cached_property
+    def naming(self) -> Floats:
+        """The bits that name each split."""
+        return naming_bits(self.values, self.is_number)
 
     def splits(self, nodes: Ints, features: Ints) -> Splits:
         """Return the splits of these pairs of node and feature, numbered in the order given."""
@@ -97,6 +110,8 @@ class Searcher:
     criterion: Criterion
     shape: Shape
     min_leaf: int
+    # Whether a number is cut in the middle where no threshold gains the bits that name it.
+    halves_noise: bool = False
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -131,9 +146,7 @@ class Searcher:
         weight, impurity = summary.weight.repeat(columns), summary.impurity.repeat(columns)
         return Gauge(self.criterion, weight, impurity, sample.goal.unit)
 
-    def search(
-        self, sample: Sample, summary: Summary, last: tuple[Found, Halves] | None = None
-    ) -> Found:
+    def search(self, sample: Sample, summary: Summary, halves: Halves | None = None) -> Found:
         """Search a level, with help from the last one's histograms if it is given."""
 
         def work(index: int) -> _Scanned:
@@ -142,10 +155,8 @@ class Searcher:
             if block.fill(sample) < _KEPT_FILL or len(sample.rows) < _SMALL_BLOCK // 4:
                 cells = count(block, sample)
             else:
-                earlier = last[0].scanned[index].kept if last else None
-                if last and earlier is not None:
-                    kept = last[1].histogram(block, earlier)
-                else:
+                kept = halves.histogram(block, index) if halves else None
+                if kept is None:
                     kept = histogram(block, sample)
                 cells = cells_of_histogram(block, sample.goal, kept)
             best = self._scan(block, cells, sample, summary)
@@ -153,7 +164,8 @@ class Searcher:
 
         shape = (sample.nodes, len(self.coded.columns))
         scanned = spread(work, range(len(self.blocks)), len(sample.rows) * shape[1])
-        found = Found(np.empty(shape), np.empty(shape), np.empty(shape, int), scanned)
+        arrays = np.empty(shape), np.empty(shape), np.empty(shape, int)
+        found = Found(*arrays, self.coded.is_number, summary, scanned)
         for part in scanned:
             features = part.block.features
             found.gain[:, features] = part.best.gain.reshape(sample.nodes, -1)
@@ -165,7 +177,7 @@ class Searcher:
         columns = len(block.features)
         gauge = self.gauge(sample, summary, columns)
         if self.coded.is_number[block.features[0]]:
-            return scan.thresholds(cells, gauge, self.min_leaf)
+            return scan.thresholds(cells, gauge, self.min_leaf, self.halves_noise)
         if self.shape == "each value":
             return scan.each_value(cells, gauge, self.min_leaf)
         if self.shape == "one value":

@@ -1,13 +1,14 @@
 """Settles the task, the algorithm and the columns' types, once, on the whole table."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from dtree_export.errors import OptionError, TableError
 from dtree_export.model.tree import MAX_CLASSES, MAX_WHOLE, tidy_number
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
+from dtree_export.tables.leave_out import reason_to_leave_out
 from dtree_export.training.arrays import Floats
 from dtree_export.training.options import TrainingOptions
 
@@ -17,16 +18,8 @@ _MOST_CODES = 5
 _ENOUGH_TO_JUDGE = 10
 
 
-@dataclass(frozen=True)
-class Settled:
-    """A table as an algorithm will see it. Its notes now include what was settled here."""
-
-    table: Table
-    algorithm: str
-
-
-def settle(table: Table, options: TrainingOptions) -> Settled:
-    """Make each choice that the options leave open."""
+def settle(table: Table, options: TrainingOptions) -> tuple[Table, str]:
+    """Return the table as the algorithm will see it, with notes on why, and the algorithm."""
     table = _with_task(table, options)
     is_regression = isinstance(table.target, Numbers)
     algorithm: str = options.algorithm
@@ -37,11 +30,11 @@ def settle(table: Table, options: TrainingOptions) -> Settled:
     if algorithm == "compact":
         features = tuple(map(_sorted, table.features))
         table = replace(table, features=features, target=_sorted(table.target))
-    if table.weights is not None and not math.isfinite(sum(table.weights.tolist())):
-        raise TableError("The weights add up to more than a number can hold. Scale them down.")
+    if table.weights is not None and math.isinf(float(table.weights.max()) * table.rows):
+        raise TableError("The weights are too large to add up. Scale them down.")
     if options.class_weight:
         table = replace(table, weights=_balanced(table))
-    return Settled(table, algorithm)
+    return table, algorithm
 
 
 def _noting(table: Table, note: str) -> Table:
@@ -58,6 +51,8 @@ def _with_task(table: Table, options: TrainingOptions) -> Table:
             raise TableError(f"The target {target.name!r} holds infinity. Leave those rows out.")
         if options.task == "regression":
             return table
+        if options.task is None:
+            _check_not_numbering(table, target)
         if options.task is None and can_regress and (sign := _sign_of_regression(target)):
             note = f"Regression, as {target.name!r} {sign}. To classify, use --task classification."
             return _noting(table, note)
@@ -69,6 +64,17 @@ def _with_task(table: Table, options: TrainingOptions) -> Table:
         )
     _check_classes(target, asked=options.task is not None)
     return replace(table, target=target)
+
+
+def _check_not_numbering(table: Table, target: Numbers) -> None:
+    is_first = table.source.get("columns", [None])[0] == target.name
+    if reason_to_leave_out(
+        target, is_first=is_first, is_unnamed=False, rows=table.rows, typed=True
+    ):
+        raise TableError(
+            f"The target {target.name!r} looks like an identifier: it numbers the rows. Name the "
+            "column to predict with --target, or use --task regression if this is the one."
+        )
 
 
 def _sign_of_regression(target: Numbers) -> str | None:

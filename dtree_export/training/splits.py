@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from dtree_export.model.tree import Value
 from dtree_export.training.arrays import Ints, changes, step_lookup
-from dtree_export.training.encode import Coded
-from dtree_export.training.goal import Sample
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,28 @@ class Splits:
         return ways
 
     @cached_property
+    def first_child(self) -> Ints:
+        """Each split's first child, numbered across all the splits."""
+        return np.append(0, self.ways[:-1].cumsum())
+
+    @cached_property
     def missing(self) -> Ints:
         """The branch of the missing values, or -1 where the node has none."""
         return np.where(self.code.take(self.starts) == 0, self.branch.take(self.starts), -1)
 
     @cached_property
-    def bounds(self) -> list[int]:
-        return [*self.starts.tolist(), len(self.node)]
+    def _lists(self) -> tuple[list[int], list[int], list[int]]:
+        return [*self.starts.tolist(), len(self.node)], self.code.tolist(), self.branch.tolist()
 
-    @cached_property
-    def listed(self) -> tuple[list[int], list[int]]:
-        return self.code.tolist(), self.branch.tolist()
+    def value_sets(self, node: int, values: tuple[Value, ...]) -> list[list[Value]]:
+        """Return the categories that go down each branch of one node's split."""
+        bounds, codes, branches = self._lists
+        cells = slice(bounds[node], bounds[node + 1])
+        sets: list[list[Value]] = [[] for _ in range(max(branches[cells]) + 1)]
+        for code, branch in zip(codes[cells], branches[cells], strict=True):
+            if code:
+                sets[branch].append(values[code - 1])
+        return sets
 
     def gaps(self) -> tuple[Ints, Ints]:
         """Return the codes on both sides of each threshold. The lower is 0 for "is missing"."""
@@ -50,17 +60,10 @@ class Splits:
 
     def children(self, node: Ints, codes: Ints, widths: Ints) -> Ints:
         """Return the child, numbered across all the splits, for each row's node and code."""
-        child = (self.ways.cumsum() - self.ways).take(self.node) + self.branch
+        child = self.first_child.take(self.node) + self.branch
         code = self.code.copy()
         code[self.starts] = 0
         steps = changes(child).nonzero()[0]
         offsets = widths.cumsum() - widths
         starts = offsets.take(self.node.take(steps)) + code.take(steps)
         return step_lookup(starts, child.take(steps), offsets.take(node) + codes, widths.sum())
-
-
-def split_codes(coded: Coded, sample: Sample, splits: Splits) -> Ints:
-    """Return each row's code for the feature that its node splits on."""
-    places = (splits.feature * coded.codes.shape[1]).take(sample.node)
-    places += sample.rows
-    return coded.codes.take(places)

@@ -72,7 +72,7 @@ def _majorities(
     target: Categories, labels: Ints, weights: Floats | None, leaf: Ints, parent: Ints, levels: Ints
 ) -> Statistics:
     classes, nodes = len(target.values), len(parent)
-    keys = leaf.astype(np.int64) * classes + labels
+    keys: Ints = leaf.astype(np.int64) * classes + labels
     if weights is None:
         keys, counts = np.unique(keys, return_counts=True)
         sums = counts[:, None].astype(float)

@@ -57,5 +57,5 @@ def test_entropy_and_gains(name):
     scores = dt.split_scores(EXAMPLES / name)
     for feature, gain in facts.get("gain", {}).items():
         assert scores[feature] == pytest.approx(gain, abs=5e-5)
-        line = next(line for line in trace.splitlines() if line.strip(" *").startswith(feature))
+        line = next(line for line in trace.splitlines() if line.endswith(f"  {feature}"))
         assert f"{gain:.4f}" in line

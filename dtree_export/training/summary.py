@@ -1,0 +1,75 @@
+"""What training did, in a few lines."""
+
+from dtree_export.errors import notice
+from dtree_export.model.tree import MAX_DEPTH, Model, Node, as_text
+from dtree_export.training.arrays import Flags
+from dtree_export.training.forest import Forest
+from dtree_export.training.learner import Learner
+
+_MOST_NAMES = 8
+
+
+def _counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def describe(
+    learner: Learner,
+    model: Model,
+    nodes: list[Node],
+    forest: Forest,
+    is_split: Flags,
+    held_out_loss: float | None,
+) -> str:
+    """Return the summary. `held_out_loss` is the mean of `folds.losses`, if there were folds."""
+    table, target = learner.table, model.target
+    is_leaf = forest.remaining(is_split) & ~is_split
+    leaves = int(is_leaf.sum())
+    depth = sum(bool(is_leaf[cut.children.start :].any()) for cut in forest.cuts)
+    kind = "a number" if model.is_regression else _counted(len(target.values), "class", "classes")
+    lines = [
+        f"Target: {target.name} ({kind}), from {_counted(table.rows, 'row')} "
+        f"and {_counted(len(table.features), 'feature')}.",
+        *table.notes,
+        f"Tree: {learner.algorithm}, {_counted(leaves, 'leaf', 'leaves')}, depth {depth}.",
+        *_scores(learner, model, forest, float(forest.loss[is_leaf].sum()), held_out_loss),
+    ]
+    if len(forest.cuts) == MAX_DEPTH == depth and learner.options.max_depth != MAX_DEPTH:
+        notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
+    if learner.pruner != "none":
+        _tell_of_lost_classes(learner, model, nodes)
+    return "\n".join(lines)
+
+
+def _scores(
+    learner: Learner, model: Model, forest: Forest, loss: float, held_out_loss: float | None
+) -> list[str]:
+    weighted = "" if learner.table.weights is None else " (weighted)"
+    if model.is_regression:
+        measure, form = f"R²{weighted}", ".3f"
+        score, baseline = 1 - loss / (forest.loss[0] or 1), "always the mean: 0"
+    else:
+        measure, form = f"accuracy{weighted}", ".1%"
+        score, majority = (1 - amount / forest.weight[0] for amount in (loss, forest.loss[0]))
+        baseline = f"majority baseline, always {as_text(model.root.predict)}: {majority:.1%}"
+    training = f"Training {measure}: {score:{form}} ({baseline})."
+    if held_out_loss is None:
+        return [f"{training} For new rows, use --cv 5."]
+    return [
+        training,
+        f"Cross-validated {measure}, {learner.options.cv} folds: {1 - held_out_loss:{form}}.",
+    ]
+
+
+def _tell_of_lost_classes(learner: Learner, model: Model, nodes: list[Node]) -> None:
+    answers = {node.predict for node in nodes if not node.branches}
+    counts = model.root.counts or {}
+    lost = [f"{as_text(x)} ({_counted(counts[x], 'row')})" for x in counts if x not in answers]
+    if lost:
+        more = f" and {len(lost) - _MOST_NAMES:,} more" if len(lost) > _MOST_NAMES else ""
+        remedy = (
+            "For a fuller tree, use --prune none."
+            if learner.options.class_weight
+            else "To make each class count alike, use --class-weight balanced."
+        )
+        notice(f"The tree never predicts {', '.join(lost[:_MOST_NAMES])}{more}. {remedy}")

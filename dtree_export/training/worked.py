@@ -1,0 +1,152 @@
+"""The calculations behind a tree, for a student to check."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dtree_export.errors import TableError
+from dtree_export.model.interpreter import plain
+from dtree_export.model.tree import Branch, Node, Value, as_text
+from dtree_export.tables.columns import Categories
+from dtree_export.training.arrays import Flags, Ints
+from dtree_export.training.forest import Forest
+from dtree_export.training.goal import Sample, goal_of
+from dtree_export.training.grow import Level
+from dtree_export.training.impurity import Criterion, summarise
+from dtree_export.training.learner import Learner
+from dtree_export.training.recipes import gain_ratio
+from dtree_export.training.thresholds import thresholds_between
+
+_MOST_VALUES = 6
+_MEASURES = {"entropy": "entropy", "gini": "Gini", "squared error": "variance"}
+
+
+def impurity_of(labels: Iterable[Any], criterion: Criterion) -> float:
+    """Return the entropy or Gini impurity of the labels that are not missing."""
+    values = (plain(label) for label in labels)
+    counts = Counter((type(value), value) for value in values if value is not None and value != "")
+    if not counts:
+        raise TableError("There are no labels to measure.")
+    codes = np.arange(len(counts)).repeat(list(counts.values()))
+    goal = goal_of(Categories("", codes, tuple(range(len(counts)))), None)
+    sample = Sample(goal, np.arange(len(codes)), np.zeros(len(codes), int), 1)
+    return float(summarise(sample, criterion).impurity[0]) + 0.0
+
+
+def root_scores(learner: Learner) -> dict[str, float]:
+    """Return each feature's score at the root. One that cannot split it has 0."""
+    grower = learner.grower
+    frontier = grower.start(learner.sample(np.arange(learner.table.rows)))
+    level = grower.search(frontier, summarise(frontier.sample, learner.recipe.criterion))
+    scores = [0.0] * len(learner.table.features) if level is None else _scores(learner, level, 0)
+    return {column.name: x for column, x in zip(learner.table.features, scores, strict=True)}
+
+
+def _scores(learner: Learner, level: Level, node: int) -> list[float]:
+    # C4.5 passes over features of below-average gain, but they have a ratio all the same.
+    scores = gain_ratio(level.found) if learner.algorithm == "c45" else level.scores
+    return [score if score > -np.inf else 0.0 for score in scores[node].tolist()]
+
+
+def trace(learner: Learner, forest: Forest, is_split: Flags, nodes: list[Node]) -> str:
+    """Tell each node's impurity, and how each feature scored there. `nodes` are those built."""
+    chosen = np.full(len(forest.loss), -1)
+    for cut in forest.cuts:
+        chosen[cut.nodes] = cut.splits.feature
+    remains = forest.remaining(is_split)
+    tables: dict[int, list[str]] = {}
+
+    def replay(level: Level) -> Ints:
+        numbers = level.frontier.first + level.nodes
+        for place in remains[numbers].nonzero()[0].tolist():
+            number = int(numbers[place])
+            taken = chosen[number] if is_split[number] else -1
+            tables[number] = list(_score_table(learner, level, place, taken))
+        return chosen[numbers]
+
+    learner.grow(np.arange(learner.table.rows), replay)
+    numbers = dict(zip(map(id, nodes), remains.nonzero()[0].tolist(), strict=True))
+    measure = _MEASURES[learner.recipe.criterion]
+    blocks = []
+    stack: list[tuple[Node, tuple[str, ...]]] = [(nodes[0], ())]
+    while stack:
+        node, path = stack.pop()
+        number = numbers[id(node)]
+        impurity = _in_own_units(learner, forest.impurity[number])
+        outcome = f"split on {node.split}" if node.split else f"leaf {as_text(node.predict)}"
+        place = " and ".join(path) or "All rows"
+        heading = f"{place}: n = {node.size}, {measure} {impurity:.4f}; {outcome}"
+        blocks.append("\n".join([heading, *tables.get(number, ())]))
+        stack += [(b.node, (*path, _condition(node, b))) for b in reversed(node.branches)]
+    return "\n\n".join(blocks)
+
+
+def _in_own_units(learner: Learner, impurity: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.ldexp(impurity, -2 * learner.goal.scale)) + 0.0
+
+
+def _condition(node: Node, branch: Branch) -> str:
+    if branch.at_most is not None:
+        return f"{node.split} <= {as_text(branch.at_most)}"
+    if branch.above is not None:
+        return f"{node.split} > {as_text(branch.above)}"
+    if branch.values:
+        return f"{node.split} {_among(branch.values)}"
+    return f"{node.split} is {'any other' if branch.other else 'missing'}"
+
+
+def _among(values: Sequence[Value]) -> str:
+    listed = ", ".join(map(as_text, values[:_MOST_VALUES]))
+    more = ", …" if len(values) > _MOST_VALUES else ""
+    return f"= {listed}" if len(values) == 1 else f"in {{{listed}{more}}}"
+
+
+def _score_table(learner: Learner, level: Level, node: int, taken: int) -> Iterator[str]:
+    """The figures come first, so that they line up whatever the width of a name."""
+    found, recipe = level.found, learner.recipe
+    gains = found.gain[node]
+    before = _in_own_units(learner, found.summary.impurity[node])
+    after = before * (1 - gains) if learner.is_regression else before - gains
+    columns = {f"{_MEASURES[recipe.criterion]} after": after}
+    if recipe.criterion == "entropy" and recipe.score_name != "gain":
+        columns |= {"gain": gains, "split information": found.information[node]}
+    columns[recipe.score_name] = np.array(_scores(learner, level, node))
+    widths = [max(len(name), 9) for name in columns]
+    yield "    " + "  ".join([*map(str.rjust, columns, widths), "feature"])
+    features = (gains > -np.inf).nonzero()[0]
+    for feature, words in zip(
+        features, _splits_in_words(learner, level, node, features), strict=True
+    ):
+        figures = [f"{round(column[feature], 4) + 0.0:.4f}" for column in columns.values()]
+        remark = " (gain below the mean)" if level.scores[node, feature] == -np.inf else ""
+        mark = "  * " if feature == taken else "    "
+        yield mark + "  ".join([*map(str.rjust, figures, widths), words + remark])
+    if idle := [
+        column.name
+        for column, gain in zip(learner.table.features, gains, strict=True)
+        if gain == -np.inf
+    ]:
+        yield f"    cannot split here: {', '.join(idle)}"
+
+
+def _splits_in_words(learner: Learner, level: Level, node: int, features: Ints) -> Iterator[str]:
+    if not len(features):
+        return
+    coded = learner.grower.searcher.coded
+    splits = level.found.splits(np.full(len(features), node), features)
+    low, high = splits.gaps()
+    thresholds = thresholds_between(coded.top(features, low), coded.top(features, high))
+    for index, feature in enumerate(features.tolist()):
+        column = coded.columns[feature]
+        if isinstance(column, Categories):
+            sets = splits.value_sets(index, column.values)
+            test = _among(sets[0]) if all(sets) else "is missing"
+            yield column.name if learner.recipe.shape == "each value" else f"{column.name} {test}"
+        elif low[index] == 0:
+            yield f"{column.name} is missing"
+        else:
+            about = "about " if coded.is_binned[feature] else ""
+            yield f"{column.name} <= {about}{as_text(float(thresholds[index]))}"
