@@ -28,7 +28,11 @@ function fieldOf(feature) {
 
 const fields = features.map(fieldOf);
 const isList = (field) => field.tagName === "SELECT";
-fields.forEach((field, index) => byId("fields").append(element("label", "", features[index].name, field)));
+fields.forEach((field, index) => {
+  const label = element("label", "", features[index].name);
+  label.htmlFor = field.id = `field-${index}`;
+  byId("fields").append(label, field);
+});
 
 function readField(field, index) {
   if (!isList(field)) return cellOf(features[index], field.value);
@@ -128,7 +132,7 @@ for (const [name, share, text] of shares) {
 }
 
 showRules(0);
-foldTo(data.depth);
+foldTo(data.depth ?? legibleDepth());
 if (data.row) {
   fields.forEach((field, index) => {
     const text = data.row[index];

@@ -53,7 +53,9 @@ function layOut() {
   }
   for (const node of shown.toReversed()) {
     const children = openChildren(node), room = Math.max(node.height, node.edge.length * LINE) / 2;
-    const middle = children.length ? (children[0].y + children.at(-1).y) / 2 : node.top + node.band / 2;
+    const [first, last] = children.length ? [children[0].y, children.at(-1).y] : [node.top, node.top + node.band];
+    // Midway between children that lie screens apart, a node would be alone in an empty window.
+    const middle = last - first > 1600 ? first : (first + last) / 2;
     node.y = Math.min(Math.max(middle, node.top + room), node.top + node.band - room);
   }
   const right = (node) => node.x + node.width + (node.children.length && !node.isOpen ? 100 : 0);
@@ -179,6 +181,7 @@ function fit(least = 1e-6) {
   camera.scale = scale;
   camera.x = Math.max((view.clientWidth - extent.width * scale) / 2, MARGIN);
   camera.y = view.clientHeight / 2 - (isTall ? root.y : extent.height / 2) * scale;
+  if (isTall) camera.y = Math.min(camera.y, MARGIN);
   schedule();
 }
 
@@ -218,6 +221,15 @@ function foldTo(depth) {
   for (const node of nodes) node.isOpen = node.depth < depth;
   layOut();
   fit(0.6);
+}
+
+// The most levels, one at least, that fit in the window at a size that is easy to read.
+function legibleDepth() {
+  for (let depth = 1; ; depth++) {
+    foldTo(depth + 1);
+    if (fittingScale() < 0.7) return depth;
+    if (shown.length === nodes.length) return depth + 1;
+  }
 }
 
 // Marks the path from the root to a node, or nothing.

@@ -1,6 +1,5 @@
 """The `diff` command."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -10,6 +9,7 @@ from dtree_export.cli.console import result
 from dtree_export.cli.table_options import with_table_options
 from dtree_export.errors import OptionError
 from dtree_export.files import STANDARD_INPUT
+from dtree_export.review.words import visible_json
 from dtree_export.tables.options import TableOptions
 
 
@@ -33,6 +33,6 @@ def diff(
     if [old, new, data].count(STANDARD_INPUT) > 1:
         raise OptionError("Only one of OLD, NEW and --data can be standard input.")
     found = api.load(old).diff(api.load(new), data, **table)
-    result(json.dumps(found.to_dict(), ensure_ascii=False) if as_json else str(found))
+    result(visible_json(found.to_dict()) if as_json else str(found))
     if not found.equivalent:
         raise Exit(1)

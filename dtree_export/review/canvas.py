@@ -50,6 +50,7 @@ def to_figure(sheet: Sheet, fonts: Fonts) -> Figure:
             label.text,
             color=label.style.colour,
             fontproperties=properties[label.style],
+            horizontalalignment="center" if label.is_centred else "left",
             parse_math=False,
             usetex=False,
             clip_on=False,
@@ -94,7 +95,9 @@ def to_png(figure: Figure) -> bytes:
             "Use a smaller --depth, or write .svg, .pdf or .html."
         )
     file = io.BytesIO()
-    FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # type: ignore[no-untyped-call]
+    FigureCanvasAgg(figure).print_png(
+        file, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
+    )  # type: ignore[no-untyped-call]
     return file.getvalue()
 
 

@@ -49,7 +49,8 @@ def _compared(old: Model, new: Model) -> Iterator[Change]:
     yield _change("features", list(old.by_name), list(new.by_name))
     shared = [(one, new.by_name[one.name]) for one in old.features if one.name in new.by_name]
     names = {one.name for one, _ in shared}
-    yield _change("splits", *([f.name for f in m.used if f.name in names] for m in (old, new)))
+    before, after = ([f.name for f in model.used if f.name in names] for model in (old, new))
+    yield _change("splits", before, after)
     for one, other in shared:
         yield _change("type", [_type(one)], [_type(other)], one.name)
         if _type(one) == _type(other):

@@ -22,6 +22,8 @@ _LEAST_CARD, _LEAST_SHEET = 56.0, 300.0
 # A tree stays upright unless it would be much larger that way, seen in a window of this shape.
 _WINDOW = (1100.0, 900.0)
 _UPRIGHT_FAVOUR = 1.2
+# Fitting glyphs to pixels can make a line a little wider than it measures.
+_HINTING = 1.025
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class _Painter:
 
     def extent(self, texts: Sequence[str], style: Style) -> Point:
         widths = [self.measure(text, style) for text in texts]
-        return max(widths, default=0.0), len(texts) * style.leading
+        return max(widths, default=0.0) * _HINTING, len(texts) * style.leading
 
     def write(
         self, texts: Sequence[str], style: Style, x: float, y: float, centred: bool = False
@@ -85,7 +87,7 @@ class _Painter:
         """Write lines from `y` down, and return where they end."""
         for text in texts:
             width = self.measure(text, style)
-            self.labels.append(Label(text, x - centred * width / 2, y + style.size, width, style))
+            self.labels.append(Label(text, x, y + style.size, width, style, centred))
             y += style.leading
         return y
 

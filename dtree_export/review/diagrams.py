@@ -10,6 +10,8 @@ from dtree_export.review.scene import Card, Scene
 
 # Mermaid's defaults, which a README cannot raise.
 _MERMAID_EDGES, _MERMAID_CHARACTERS = 500, 50_000
+# A label may hold HTML, Markdown, formulas and icons, so their signs are written as codes.
+_MERMAID_SIGNS = re.compile(r"""["#$&*:;<>\\_`|~\[\]]|%(?=%)|^[-+]|(?<=\d)[.)](?= |$)""")
 _MOST_UPRIGHT = 12
 
 
@@ -84,8 +86,7 @@ def to_mermaid(scene: Scene) -> str:
 
 
 def _mermaid_text(lines: Iterable[str]) -> str:
-    """A label may hold HTML, Markdown, formulas and icons, so all their signs become codes."""
-    coded = (
-        re.sub(r"""["#$%&*:;<>\\_`|~\[\]]""", lambda sign: f"#{ord(sign[0])};", x) for x in lines
-    )
-    return '"' + "<br>".join(coded) + '"'
+    coded = (_MERMAID_SIGNS.sub(lambda sign: f"#{ord(sign[0])};", line) for line in lines)
+    # Even as codes, \n breaks a line, $$ is a formula and :fa- an icon. A word joiner parts them.
+    text = re.sub("#92;(?=n)|#36;(?=#36;)|#58;(?=fa-)", r"\g<0>#8288;", "<br>".join(coded))
+    return f'"{text}"'

@@ -168,8 +168,9 @@ def _is_one_row(data: Any) -> bool:
         return False
     if len(getattr(data, "shape", ())) > 1:
         return False
-    cells = data.values() if isinstance(data, Mapping) else data
-    return (isinstance(data, Mapping) or len(data) > 0) and not any(map(_is_collection, cells))
+    if isinstance(data, Mapping):
+        return not (data and all(map(_is_collection, data.values())))
+    return not all(map(_is_collection, data))
 
 
 def _is_collection(cell: Any) -> bool:

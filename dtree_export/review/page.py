@@ -17,7 +17,7 @@ from dtree_export.review.explain import Checked
 from dtree_export.review.importance import importance
 from dtree_export.review.outline import Place, RuleWriter, check_depth, outline
 from dtree_export.review.palette import Palette, palette_for
-from dtree_export.review.scene import card, checked_row, legible_depth, summary
+from dtree_export.review.scene import card, checked_row, summary
 
 _SCRIPTS = ("page-walk.js", "page-view.js", "page-panels.js")
 
@@ -26,7 +26,7 @@ def to_page(model: Model, depth: int | None, row: Row | None) -> str:
     """Return the page, unfolded to `depth` and with `row` in its form."""
     check_depth(depth)
     data = _data(model) | {
-        "depth": legible_depth(model) if depth is None else depth,
+        "depth": depth,
         "row": None if row is None else _typed(checked_row(model, row)),
     }
     script = "\n" + "\n".join(map(_template, _SCRIPTS))

@@ -48,7 +48,7 @@ def render(
         from dtree_export.review.svg import to_svg
 
         sheet, fonts = _typeset(shown, font)
-        return to_svg(sheet, f"Decision tree for {shown.title}", fonts.families).encode()
+        return to_svg(sheet, f"Decision tree for {shown.title}", fonts.names).encode()
     from dtree_export.review.diagrams import to_dot, to_mermaid
 
     return (to_dot if form == "dot" else to_mermaid)(shown).encode()

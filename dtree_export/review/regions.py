@@ -17,7 +17,7 @@ _RARE = 1e-9
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A box in which the trees disagree, its estimated share of rows, and the table's rows in it."""
+    """A box in which the trees disagree, its estimated share of rows, and a table's rows in it."""
 
     box: Box
     old: Answer
@@ -60,7 +60,7 @@ class Sizer:
     def __init__(self, axes: Mapping[str, Axis], ends: Iterable[End], rows: int | None) -> None:
         self._axes, self._rows = axes, rows or 1
         self._sizes: dict[tuple[str, Cells], float] = {}
-        bounds = defaultdict(set)
+        bounds: defaultdict[str, set[float]] = defaultdict(set)
         for end in ends:
             for name, cells in end.box.items():
                 if isinstance(cells, Span):
@@ -107,15 +107,7 @@ def merged(pieces: Sequence[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
     groups = defaultdict(list)
     for piece in pieces:
         groups[piece.old, piece.new].append(_without_free(piece, axes))
-    found = []
-    for group in groups.values():
-        before = len(group) + 1
-        while 1 < len(group) < before:
-            before = len(group)
-            for name in reversed(dict.fromkeys(name for piece in group for name in piece.box)):
-                group = _merged_along(name, group, axes)
-        found += group
-    return found
+    return [piece for group in groups.values() for piece in _merged_group(group, axes)]
 
 
 def _without_free(piece: Piece, axes: Mapping[str, Axis]) -> Piece:
@@ -123,18 +115,31 @@ def _without_free(piece: Piece, axes: Mapping[str, Axis]) -> Piece:
     return piece if len(box) == len(piece.box) else replace(piece, box=box)
 
 
-def _merged_along(name: str, pieces: list[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
-    found = []
-    alike = defaultdict(list)
-    for piece in pieces:
-        if name in piece.box:
-            alike[frozenset(piece.box.items()) - {(name, piece.box[name])}].append(piece)
-        else:
-            found.append(piece)
-    for row in alike.values():
-        for run in _runs(name, row) if len(row) > 1 else [row]:
-            found.append(_without_free(_joined(name, run), axes) if len(run) > 1 else run[0])
-    return found
+def _merged_group(group: list[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
+    numbers: dict[tuple[str, Cells], int] = {}
+
+    def coded(piece: Piece) -> tuple[int, ...]:
+        """Boxes are compared many times over, which is quickest as small numbers."""
+        return tuple(sorted(numbers.setdefault(key, len(numbers)) for key in piece.box.items()))
+
+    pieces = {coded(piece): piece for piece in group}
+    names = list(dict.fromkeys(name for piece in group for name in piece.box))
+    before = len(pieces) + 1
+    while 1 < len(pieces) < before:
+        before = len(pieces)
+        for name in reversed(names):
+            alike = defaultdict(list)
+            for code, piece in pieces.items():
+                if name in piece.box:
+                    at = code.index(numbers[name, piece.box[name]])
+                    alike[code[:at] + code[at + 1 :]].append(piece)
+            runs = (run for row in alike.values() if len(row) > 1 for run in _runs(name, row))
+            for run in (run for run in runs if len(run) > 1):
+                for piece in run:
+                    del pieces[coded(piece)]
+                joined = _without_free(_joined(name, run), axes)
+                pieces[coded(joined)] = joined
+    return list(pieces.values())
 
 
 def _runs(name: str, row: list[Piece]) -> list[list[Piece]]:

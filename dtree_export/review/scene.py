@@ -9,6 +9,7 @@ from dtree_export.errors import OptionError, notice, suggestion
 from dtree_export.model.interpreter import Row, check_row
 from dtree_export.model.tree import Model, as_text
 from dtree_export.review import words
+from dtree_export.review.cells import Span
 from dtree_export.review.explain import Checked, Explainer
 from dtree_export.review.outline import Place, check_depth, children, leaves_under
 from dtree_export.review.palette import (
@@ -26,7 +27,7 @@ LEGIBLE_ENDS = 50
 LEGIBLE_DEPTH = 30
 MOST_BRANCHES = 50
 MOST_CARDS = 5000
-_COLUMNS = 20
+_COLUMNS = 24
 
 _Item = Place | list[Place]
 
@@ -41,9 +42,9 @@ class Card:
     title: tuple[str, ...]
     details: tuple[str, ...]
     bar: Bar = ()
+    edge_width: float = 1.5
     fill: str = PAPER
     outline: str = SOFT_INK
-    edge_width: float = 1.5
     is_lit: bool = False
 
 
@@ -65,35 +66,54 @@ class Scene:
 
 def lines(text: str) -> tuple[str, ...]:
     """Wrap a text for a card. A long one gets longer lines, to stay a block and not a column."""
-    # A line break must not part a sign from its number.
-    glued = text.replace("≤ ", "≤\0").replace("> ", ">\0").replace(" or missing", " or\0missing")
-    columns = max(_COLUMNS, round(math.sqrt(8 * words.width(text))))
-    if text.startswith(("≤ ", "> ")):
-        columns = max(10, len(glued.split(" ")[0]))
-    return tuple(line.replace("\0", " ") for line in words.wrap(glued, columns))
+    return tuple(words.wrap(text, max(_COLUMNS, round(math.sqrt(8 * words.width(text))))))
+
+
+def _edge(place: Place) -> tuple[str, ...]:
+    if place.feature is None:
+        return ()
+    text = words.edge(place.feature, place.cells)
+    head = text.removesuffix(" or missing")
+    wrapped = (head,) if isinstance(place.cells, Span) else lines(head)
+    return wrapped if head == text else (*wrapped, "or missing")
+
+
+def _details(model: Model, place: Place) -> tuple[str, ...]:
+    node = place.node
+    figures = [] if place.rows is None else [words.counted(place.rows, "row")]
+    if place.is_stop:
+        return ("no branch", *(figures if place.rows else ()))
+    if not node.branches:
+        figures.append(words.purity(node))
+    elif model.is_regression:
+        figures.append(f"≈ {words.answer(model, node)}")
+    elif place.is_cut and node.shares:
+        figures.append(f"{words.purity(node)} are {words.answer(model, node)}")
+    text = " · ".join(filter(None, figures))
+    if words.width(text) > _COLUMNS:
+        return tuple(line for figure in figures for line in lines(figure) if line)
+    return (text,) if text else ()
 
 
 def card(model: Model, place: Place, palette: Palette, parent: int | None) -> Card:
     """Return what is drawn for a place."""
-    node, rows = place.node, place.rows
-    edge = lines(words.edge(place.feature, place.cells)) if place.feature else ()
-    details: tuple[str, ...] = () if rows is None else (words.counted(rows, "row"),)
-    details += () if place.is_reached else ("never reached",)
-    split = Card(
-        parent, "split", edge, (), details, palette.bar(node), edge_width=_width(model, rows)
-    )
+    node = place.node
+    details = _details(model, place) + (() if place.is_reached else ("never reached",))
+    bar = () if place.is_stop else palette.bar(node)
+    base = Card(parent, "split", _edge(place), (), details, bar, _width(model, place.rows))
     if not place.is_end:
-        return replace(split, title=lines(words.visible(node.split or "")))
+        return replace(base, title=lines(words.visible(node.split or "")))
     if place.is_cut:
         hidden = f"+ {words.leaves(leaves_under(node))}"
-        return replace(split, kind="hidden", title=(hidden,), outline=LINE)
+        return replace(base, kind="hidden", title=(hidden,), outline=LINE)
     colour = palette.colour(node)
-    leaf = replace(split, kind="leaf", title=lines(words.answer(model, node)), outline=colour)
-    if place.is_stop:
-        return replace(leaf, kind="stop", details=("no branch", *details[: bool(rows)]), bar=())
-    figures = " · ".join(filter(None, [*details[:1], words.purity(node)]))
-    details = (figures, *details[1:]) if figures else ()
-    return replace(leaf, details=details, fill=blend(PAPER, colour, 0.2))
+    return replace(
+        base,
+        kind="stop" if place.is_stop else "leaf",
+        title=lines(words.answer(model, node)),
+        fill=PAPER if place.is_stop else blend(PAPER, colour, 0.2),
+        outline=colour,
+    )
 
 
 def _width(model: Model, rows: int | None) -> float:

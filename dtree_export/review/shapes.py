@@ -19,13 +19,14 @@ class Style(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """One line of text, from its left end on the baseline."""
+    """One line of text. `x` is its left end or, if `is_centred`, its middle; `y` its baseline."""
 
     text: str
     x: float
     y: float
     width: float
     style: Style
+    is_centred: bool = False
 
 
 @dataclass(frozen=True, slots=True)

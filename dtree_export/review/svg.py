@@ -44,9 +44,10 @@ def _rectangle(box: Rectangle) -> str:
 
 def _label(label: Label) -> str:
     weight = ' font-weight="bold"' if label.style.is_bold else ""
+    left = label.x - label.is_centred * label.width / 2
     # `textLength` keeps the text within its box in whichever font the viewer has.
     return (
-        f'<text x="{label.x:.1f}" y="{label.y:.1f}" font-size="{label.style.size:g}"{weight} '
+        f'<text x="{left:.1f}" y="{label.y:.1f}" font-size="{label.style.size:g}"{weight} '
         f'fill="{label.style.colour}" textLength="{label.width:.1f}" '
         f'lengthAdjust="spacingAndGlyphs">{escape(label.text, quote=False)}</text>'
     )

@@ -1,5 +1,6 @@
 """How every view words a value, a condition and a figure."""
 
+import json
 import math
 import re
 import unicodedata
@@ -22,6 +23,12 @@ _AMBIGUOUS = re.compile(r'[,{}"]|^\s|\s$| (and|or) |^(missing|unseen)$')
 def visible(text: str) -> str:
     """Write each character that would act, rather than show, as its escape."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def visible_json(data: object) -> str:
+    """Write JSON that is safe for a terminal, and leaves other languages readable."""
+    text = json.dumps(data, ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def width(text: str) -> int:
