@@ -80,10 +80,25 @@ def _steps(
         yield Step("end", depth)
 
 
-def flat_cases(
-    chain: Chain, path: tuple[Condition, ...] = ()
-) -> Iterator[tuple[tuple[Condition, ...], Node]]:
+class Case(NamedTuple):
+    """A WHEN or, with no conditions, an ELSE. With no node, it opens a CASE one deeper."""
+
+    conditions: tuple[Condition, ...]
+    node: Node | None
+    depth: int = 0
+
+
+def flat_cases(chain: Chain, path: tuple[Condition, ...] = ()) -> Iterator[Case]:
     """Yield each answer with its conditions. The first whose conditions all hold is right."""
-    for arm in chain.arms:
-        yield from flat_cases(arm.then, (*path, arm.condition))
-    yield path, chain.node
+    for condition, then in chain.arms:
+        yield from flat_cases(then, (*path, condition))
+    yield Case(path, chain.node)
+
+
+def nested_cases(chain: Chain, depth: int = 0) -> Iterator[Case]:
+    """Yield the same answers, with each condition only once."""
+    for condition, then in chain.arms:
+        yield Case((condition,), None if then.arms else then.node, depth)
+        if then.arms:
+            yield from nested_cases(then, depth + 1)
+    yield Case((), chain.node, depth)

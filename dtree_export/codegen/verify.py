@@ -80,9 +80,11 @@ def verify(
             f"{files.display_name(code_path)} lacks the header of generated code, which says how "
             "to call it. Write it with `dtree-export export`, and keep its first three lines."
         )
-    settings = replace(header[0], dialect=dialect or header[0].dialect)
-    if settings.dialect is not None:
-        check_choice("dialect", settings.dialect, DIALECTS)
+    settings = header[0]
+    if dialect or settings.language == "sql":
+        check_choice("dialect", dialect or settings.dialect, DIALECTS)
+    if dialect and settings.language == "sql":
+        settings = replace(settings, dialect=dialect)
     if settings.proba:
         require_probabilities(model)
     stem = None if code_path == files.STANDARD_INPUT else Path(code_path).stem

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
 from dtree_export.codegen.domains import Choice, Domain, Span, all_values, no_values, whole_domain
+from dtree_export.codegen.languages.sql_dialects import DIALECTS
 from dtree_export.codegen.options import Options
 from dtree_export.codegen.plan import Chain, Condition, plan
 from dtree_export.model.tree import Model, Node
@@ -23,6 +24,7 @@ Search = Callable[[Region], Iterator[Region]]
 _STEPS = 1_000_000
 _STEPS_PER_ANSWER = 100
 _CATEGORIES = 32
+_CANDIDATES = 100
 
 
 def witnesses(model: Model, options: Options) -> Iterator[Region]:
@@ -60,6 +62,8 @@ class _Finder:
     def __init__(self, root: Chain, whole: Region, options: Options) -> None:
         self.root, self.whole, self.options = root, whole, options
         self.steps = _STEPS + _STEPS_PER_ANSWER * root.answers
+        dialect = DIALECTS.get(options.dialect or "")
+        self.is_flat = dialect is not None and root.answers <= dialect.max_flat
         # The answers that `visit` has passed, which in a flat CASE come earlier.
         self.passed: set[int] = set()
 
@@ -72,7 +76,7 @@ class _Finder:
             inner = (*path, condition)
             yield from self.visit(then, _narrowed(region, condition, True), inner)
             self.passed.add(id(then))
-            if self.options.language == "sql":
+            if self.is_flat:
                 yield from self._around_case(then, chain, place + 1, region, inner)
             else:
                 yield from _around(condition, region, self._differing(then, chain, place + 1))
@@ -136,48 +140,49 @@ class _Finder:
 
 def _around(condition: Condition, region: Region, search: Search) -> Iterator[Region]:
     """Yield a witness for each kind of value on which a miswritten condition might differ."""
-    name = condition.feature.name
+    name, threshold = condition.feature.name, condition.threshold
     domain = region[name]
-    kinds = [no_values(domain, domain.missing)]
+
+    def within(part: Domain, most: int = 1) -> list[Region]:
+        return list(islice(search({**region, name: part}), most)) if _is_live(part) else []
+
+    yield from within(no_values(domain, domain.missing))
     if isinstance(domain, Choice):
-        values = dict.fromkeys((*condition.values, *islice(domain.known(), _CATEGORIES)))
-        kinds += [
-            *(domain.only((value,), False) for value in values),
-            domain.without(values, False),
-        ]
+        named = [within(domain.only((value,), False)) for value in condition.values]
+        yield from (found[0] for found in named if found)
+        rest = domain.without(condition.values, False)
+        yield from within(rest)
+        # Where losing a value would not show, another that is put in its place must.
+        for value in () if all(named) else islice(rest.known(), _CATEGORIES):
+            yield from within(domain.only((value,), False))
     elif condition.test in ("missing", "present"):
-        kinds.append(all_values(domain, False))
+        yield from within(all_values(domain, False))
     else:
-        before = math.nextafter(condition.threshold, -math.inf)
-        kinds.append(domain.at_most(condition.threshold, False).above(before, False))
-        yield from _nearest(name, domain.at_most(before, False), False, region, search)
-        yield from _nearest(name, domain.above(condition.threshold, False), True, region, search)
-    for kind in filter(_is_live, kinds):
-        yield from islice(search({**region, name: kind}), 1)
+        before = math.nextafter(threshold, -math.inf)
+        yield from within(domain.at_most(threshold, False).above(before, False))
+        yield from _nearest(name, domain.at_most(before, False), False, within)
+        yield from _nearest(name, domain.above(threshold, False), True, within)
 
 
 def _nearest(
-    name: str, span: Span, upwards: bool, region: Region, search: Search
-) -> Iterator[Region]:
-    """Yield the witness nearest to a threshold, which any move of it that matters must pass."""
+    name: str, span: Span, upwards: bool, within: Callable[[Domain, int], list[Region]]
+) -> list[Region]:
+    """Find the witness nearest to a threshold, which any move of it that matters must pass."""
 
-    def first(low: float, high: float) -> Region | None:
-        return next(search({**region, name: Span(low, high, False)}), None) if low <= high else None
-
-    if not span.has_values:
-        return
-    edge = span.low if upwards else span.high
-    best = first(edge, edge)
-    low, high = span.low, span.high
-    reached = edge if best else None
-    while reached != edge and (found := first(low, high)):
-        domain = found[name]
+    def near_end(domain: Domain) -> float:
         assert isinstance(domain, Span)
-        reached = domain.low if upwards else domain.high
-        best = {**found, name: Span(reached, reached, False)}
-        if upwards:
-            high = math.nextafter(reached, -math.inf)
-        else:
-            low = math.nextafter(reached, math.inf)
+        return domain.low if upwards else domain.high
+
+    edge = near_end(span)
+    best = within(Span(edge, edge, False), 1) if span.has_values else []
     if best:
-        yield best
+        return best
+    while found := within(span, _CANDIDATES):
+        nearest = (min if upwards else max)(found, key=lambda region: near_end(region[name]))
+        reached = near_end(nearest[name])
+        best = [{**nearest, name: Span(reached, reached, False)}]
+        if len(found) < _CANDIDATES or reached == edge:
+            break
+        before = math.nextafter(reached, -math.inf)
+        span = span.at_most(before, False) if upwards else span.above(reached, False)
+    return best

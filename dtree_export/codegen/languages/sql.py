@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dtree_export.codegen.languages.sql_dialects import DIALECTS
-from dtree_export.codegen.layout import flat_cases
+from dtree_export.codegen.layout import flat_cases, nested_cases
 from dtree_export.codegen.options import Options
 from dtree_export.codegen.plan import Condition, plan
 from dtree_export.codegen.source import Source, remark
@@ -14,11 +14,12 @@ from dtree_export.model.tree import Column, Model, Value
 
 
 class Case(NamedTuple):
-    """A WHEN, or with no condition the ELSE."""
+    """A `layout.Case` as text."""
 
     condition: str
     answer: str
     remark: str
+    depth: int
 
 
 def _among(x: str, literals: list[str], negated: bool = False) -> str:
@@ -93,12 +94,14 @@ class Code(Source):
         # A condition is repeated in the WHEN of each answer beneath it.
         texts: dict[int, str] = {}
         cases = []
-        for path, node in flat_cases(chain):
+        shape = flat_cases if chain.answers <= self.dialect.max_flat else nested_cases
+        for path, node, depth in shape(chain):
             for condition in path:
                 if id(condition) not in texts:
                     texts[id(condition)] = self.condition(condition)
             text = " AND ".join(texts[id(condition)] for condition in path)
-            cases.append(Case(text, self.label(node.predict), remark(node)))
+            answer = (self.label(node.predict), remark(node)) if node else ("CASE", "")
+            cases.append(Case(text, *answer, depth))
         return cases
 
     def condition(self, condition: Condition) -> str:

@@ -19,8 +19,10 @@ class Dialect:
     character = "chr"
     # Whether any column may hold a value of any type.
     is_dynamic = False
-    # A flat CASE tries its branches in turn, and is planned in more than linear time.
-    max_cases = 5000
+    # A CASE is planned in more than linear time.
+    max_cases = 25_000
+    # With more answers than this, the CASE is nested.
+    max_flat = max_cases
     # What no name may have in it.
     forbidden: tuple[str, ...] = ("\0",)
     name_limit = "ignores letter case in names"
@@ -89,8 +91,11 @@ class SQLite(Dialect):
     is_dynamic = True
 
     def compared(self, column: str, threshold: float) -> str:
-        # It compares an integer exactly, and the tree compares the nearest double.
-        return f"CAST(NULLIF({column}, '') AS REAL)" if abs(threshold) >= MAX_WHOLE else column
+        if abs(threshold) >= MAX_WHOLE:
+            # It compares an integer exactly, and the tree compares the nearest double.
+            return f"CAST(NULLIF({column}, '') AS REAL)"
+        # Without the plus, a TEXT column would compare as text, and its '' would be low.
+        return f"+{column}"
 
     def number(self, number: float) -> str:
         """SQLite may misread the last bit of a decimal that lies nearly halfway between doubles."""
@@ -137,12 +142,15 @@ class Postgres(Dialect):
 class Spark(Dialect):
     title = "Spark"
     quote = "`"
-    max_cases = 2000
+    # Its compiler needs memory by the square of the comparisons, which a flat CASE repeats:
+    # 2,000 flat answers exhaust the default heap, and 5,000 nested ones do not.
+    max_cases = 5000
+    max_flat = 500
     # Spark puts the value of a variable in the place of `${name}`, even within quotes.
     forbidden = ("\0", "${")
 
     def identity(self, name: str) -> object:
-        return name.lower()
+        return name.upper().lower()
 
     def string(self, text: str) -> str:
         return _with_backslashes(text).replace("${", "\\u0024{")

@@ -15,7 +15,7 @@ _TYPES = {"string": "STRING", "number": "DOUBLE", "boolean": "BOOLEAN"}
 
 
 def _columns(task: Task) -> dict[str, str]:
-    return {"n": "BIGINT"} | {f"c{i}": _TYPES[kind] for i, kind in enumerate(task["kinds"])}
+    return {"n": "BIGINT"} | {f"c{i}": _TYPES[k] for i, k in enumerate(task["kinds"].values())}
 
 
 def _sqlite(tasks: list[Task]) -> Iterator[Any]:
@@ -23,12 +23,12 @@ def _sqlite(tasks: list[Task]) -> Iterator[Any]:
 
     database = sqlite3.connect(":memory:")
     for task in tasks:
-        table, names = task["table"], list(_columns(task))
+        table, names = task["table"], list(task["kinds"]) or ["n"]
         # Columns with no type keep each value as it is given.
         database.execute(f"CREATE TABLE {table} ({', '.join(names)})")
         with Path(f"{table}.jsonl").open() as lines:
-            insert = f"INSERT INTO {table} VALUES (:{', :'.join(names)})"
-            database.executemany(insert, map(json.loads, lines))
+            insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})"
+            database.executemany(insert, ([*json.loads(x).values()][-len(names) :] for x in lines))
         yield from database.execute(task["query"])
 
 
@@ -43,7 +43,8 @@ def _duckdb(tasks: list[Task]) -> Iterator[Any]:
         yield from database.execute(task["query"]).fetchall()
 
 
-def _spark(tasks: list[Task]) -> Iterator[Any]:
+def spark_session() -> Any:
+    """Start Spark in local mode, with its files in the current folder."""
     # The user's own settings might name a cluster or a metastore.
     for name in [name for name in os.environ if name.startswith(("SPARK_", "PYSPARK_", "HADOOP_"))]:
         del os.environ[name]
@@ -58,10 +59,16 @@ def _spark(tasks: list[Task]) -> Iterator[Any]:
         "spark.driver.memory": "2g",
         "spark.driver.extraJavaOptions": "-Djava.io.tmpdir=. -XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
         "spark.sql.catalogImplementation": "in-memory",
     }
     spark = SparkSession.builder.config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
+    return spark
+
+
+def _spark(tasks: list[Task]) -> Iterator[Any]:
+    spark = spark_session()
     for task in tasks:
         schema = ", ".join(f"{name} {kind}" for name, kind in _columns(task).items())
         table = spark.read.json(f"{task['table']}.jsonl", schema, mode="FAILFAST")
@@ -72,11 +79,16 @@ def _spark(tasks: list[Task]) -> Iterator[Any]:
 
 def main(module: str) -> None:
     run = {"sqlite3": _sqlite, "duckdb": _duckdb, "pyspark": _spark}[module]
+    # What Spark says as it starts would bury the one message that matters.
+    complaints = os.fdopen(os.dup(2), "w", encoding="utf-8", errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     try:
         answers = [row[0] for row in run(json.loads(Path("tasks.json").read_bytes()))]
     except Exception as error:
         # Each database has errors of its own, and its message says more than a traceback would.
-        sys.exit(f"{type(error).__name__}: {error}")
+        with complaints:
+            complaints.write(f"{type(error).__name__}: {error}")
+        sys.exit(1)
     Path("answers.json").write_text(json.dumps(answers, default=float))
 
 

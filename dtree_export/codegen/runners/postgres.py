@@ -17,6 +17,8 @@ from dtree_export.model.tree import Value, as_text
 
 _TYPES = {"string": "text", "number": "float8", "boolean": "boolean"}
 _START_SECONDS = 60
+# Debian keeps the server's programs off PATH.
+_DEBIAN = Path("/usr/lib/postgresql")
 
 
 def answers(runner: BaseRunner, jobs: Sequence[Job], queries: list[str]) -> list[Value | None]:
@@ -49,9 +51,8 @@ def _copied(cell: Value | None) -> str:
 
 
 def _programs() -> Path:
-    """Debian keeps the server's programs off PATH."""
     found = [Path(path).resolve() for path in [shutil.which("initdb")] if path]
-    found += sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
+    found += sorted(_DEBIAN.glob("*/bin/initdb"), reverse=True)
     for initdb in found:
         if all(shutil.which(name, path=initdb.parent) for name in ("postgres", "psql")):
             return initdb.parent

@@ -67,7 +67,8 @@ class Runner(BaseRunner):
                 for n, row in enumerate(job.rows)
             )
             self.write(f"job{number}.jsonl", "".join(json.dumps(r) + "\n" for r in records))
-            tasks.append({"table": f"job{number}", "kinds": [f.kind for f in used], "query": query})
+            kinds = {self.rules.name(feature.name): feature.kind for feature in used}
+            tasks.append({"table": f"job{number}", "kinds": kinds, "query": query})
         self.write("tasks.json", json.dumps(tasks))
         self.call([sys.executable, "-P", str(Path(__file__).with_name("embedded.py")), module])
         answers: list[Value | None] = json.loads((self.folder / "answers.json").read_bytes())
@@ -77,6 +78,9 @@ class Runner(BaseRunner):
 def _query(rules: Dialect, number: int, job: Job) -> str:
     """The documented query, over a table that has the features' names."""
     used = job.source.model.used
+    if rules.is_dynamic:
+        # A subquery of SQLite cannot have a column named "true". Its tables have the names.
+        return f"SELECT {job.text}\nAS prediction FROM job{number}"
     order = "n"
     while rules.identity(order) in {rules.identity(feature.name) for feature in used}:
         order += "n"

@@ -1,0 +1,52 @@
+"""Generates code and runs it for real, many trees at a time, with warnings as errors."""
+
+import os
+import warnings
+from unittest import mock
+
+import pytest
+
+import dtree_export as dt
+from dtree_export.codegen.generate import source_of
+from dtree_export.codegen.languages import LANGUAGES
+from dtree_export.codegen.options import DIALECTS, read_header
+from dtree_export.codegen.probes import probes
+from dtree_export.codegen.runners.base import Job, ToolchainError
+from dtree_export.codegen.verify import verify_jobs
+from dtree_export.model.tree import walk
+from tests.support import need
+
+PROGRAMS = [language for language in LANGUAGES if language != "sql"]
+TARGETS = [*PROGRAMS, *DIALECTS]
+WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
+STRICT = {
+    "CFLAGS": f"-std=c99 {WARNINGS}",
+    "RUSTFLAGS": "-D warnings",
+    "JDK_JAVAC_OPTIONS": "-Xlint:all -Werror",
+}
+
+
+def job(tree, target, unseen="error", proba=False, name=None, rows=None):
+    """`tree` is a Tree or a document. With `proba`, it has probabilities if it can."""
+    tree = tree if isinstance(tree, dt.Tree) else dt.load(tree)
+    proba = proba and all(node.counts for node, _ in walk(tree.model.root))
+    to = {"to": "sql", "dialect": target} if target in DIALECTS else {"to": target}
+    with warnings.catch_warnings(action="ignore"):
+        text = tree.export(**to, unseen=unseen, proba=proba, name=name)
+    options, _ = read_header(text)
+    source = source_of(tree.model, options, None)
+    return Job(source, text, probes(tree.model, options) if rows is None else rows)
+
+
+def verdicts(jobs, **env):
+    try:
+        with mock.patch.dict(os.environ, STRICT | env):
+            return verify_jobs(jobs)
+    except ToolchainError as error:
+        need(False, f"a toolchain ({error})")
+
+
+def assert_agree(jobs, **env):
+    for each, verdict in zip(jobs, verdicts(jobs, **env), strict=True):
+        if not (verdict.ok and verdict.rows):
+            pytest.fail(f"{verdict}\n{each.text[:3000]}")

@@ -1,0 +1,92 @@
+"""`verify` catches any one changed label, threshold or comparison."""
+
+import itertools
+import math
+import random
+import re
+from dataclasses import replace
+
+import pytest
+
+import dtree_export as dt
+from dtree_export.codegen.options import DIALECTS
+from tests.codegen.running import TARGETS, job, verdicts
+from tests.codegen.trees import category, document, leaf, number, split, threshold
+
+# At x = 2.5 and just above it both sides say "a" unless y > 7.5, and a row must find that.
+_LOW = threshold("y", 7.5, leaf("a"), leaf("b"), missing=0)
+_HIGH = split("k", [{"in": ["p"]} | leaf("c"), {"other": True, "missing": True} | leaf("a")])
+TREE = document(
+    [number("x"), number("y"), category("k", "pq")], threshold("x", 2.5, _LOW, _HIGH, missing=1)
+)
+
+_SWAPS = {"<=": ["<", ">"], ">": [">=", "<="], "==": ["!="], "===": ["!=="], "=": ["<>"]}
+
+
+def _changes(token):
+    if token in _SWAPS:
+        return _SWAPS[token]
+    if token[0] in "\"'":
+        return [token.replace(token[1], {"a": "b", "b": "c", "c": "a", "p": "q"}[token[1]])]
+    # Eighteen digits, which every database reads exactly.
+    near = [math.nextafter(float(token), way) for way in (-math.inf, math.inf)]
+    return [f"{number:.17f}" for number in near]
+
+
+def mutants(text, changes=_changes):
+    """Yield the text with one token changed, for each in a condition or an answer of the tree."""
+    tree_lines = r"""(?m)^(?!.*(?:CLASSES|[cC]lasses|VALUES|[vV]alues|THEN NULL)).*(?:\d\.5|["'][abcp]["']).*$"""
+    for line in re.finditer(tree_lines, text):
+        tokens = r"""(?<= )(?:<=|>|===|==|=)(?= [^']| 'p')(?! 'N| CAST)|\d\.5|["'][abcp]["']"""
+        for token in re.finditer(tokens, line[0]):
+            start, end = line.start() + token.start(), line.start() + token.end()
+            for change in changes(token[0]):
+                yield text[:start] + change + text[end:]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_mutant_is_caught(target):
+    original = job(TREE, target, name="tree")
+    jobs = [original]
+    for number_ in range(len(list(mutants(original.text)))):
+        named = job(TREE, target, name=f"tree{number_}", rows=original.rows)
+        text = next(itertools.islice(mutants(named.text), number_, None))
+        jobs.append(replace(named, text=text))
+    # A mutant may well draw a warning.
+    first, *rest = verdicts(jobs, CFLAGS="", RUSTFLAGS="")
+    assert first.ok, first
+    assert len(rest) >= (17 if target in DIALECTS else 13)
+    assert [mutant.text for mutant, v in zip(jobs[1:], rest, strict=True) if not v.difference] == []
+
+
+def _two_label_tree(rng, depth):
+    """With two labels, most rows at a threshold get one answer on both sides of it."""
+    if not depth or rng.random() < 0.1:
+        return leaf(rng.choice("aab"))
+    sides = [_two_label_tree(rng, depth - 1) for _ in range(2)]
+    if rng.random() < 0.2:
+        rest = {"other": True, "missing": True} | sides[1]
+        return split("k", [{"in": ["p"]} | sides[0], rest], "a")
+    return threshold(rng.choice("xyz"), rng.randrange(4) + 0.5, *sides, "a", rng.choice([0, 1]))
+
+
+def _wider_changes(token):
+    if token[0].isdigit():
+        return [f"{float(token) + step}" for step in (-2, -1, 1, 2)]
+    return _changes(token) + {"<=": ["==", "!=", ">="], ">": ["==", "!=", "<"]}.get(token, [])
+
+
+@pytest.mark.parametrize("target", ["python", "sqlite"])
+@pytest.mark.parametrize("seed", range(3))
+def test_derived_rows_catch_all_that_brute_force_does(target, seed):
+    features = [*map(number, "xyz"), category("k", "pq")]
+    tree = dt.load(document(features, _two_label_tree(random.Random(seed), 4)))
+    numbers = [None, *(n / 2 for n in range(9))]
+    grid = itertools.product(numbers, numbers, numbers, "pq")
+    every_row = [dict(zip("xyzk", cells, strict=True)) for cells in grid]
+    original = job(tree, target)
+    jobs = [replace(original, text=text) for text in mutants(original.text, _wider_changes)]
+    missed = [mutant for mutant, v in zip(jobs, verdicts(jobs), strict=True) if v.ok]
+    assert len(jobs) - len(missed) > 30
+    harmless = verdicts([replace(mutant, rows=every_row) for mutant in [original, *missed]])
+    assert [str(verdict) for verdict in harmless if not verdict.ok] == []
