@@ -19,7 +19,7 @@ from dtree_export.review.outline import Place, RuleWriter, check_depth, outline
 from dtree_export.review.palette import Palette, palette_for
 from dtree_export.review.scene import card, checked_row, summary
 
-_SCRIPTS = ("page-walk.js", "page-view.js", "page-panels.js")
+_SCRIPTS = ("page-walk.js", "page-view.js", "page-controls.js", "page-panels.js")
 
 
 def to_page(model: Model, depth: int | None, row: Row | None) -> str:

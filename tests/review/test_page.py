@@ -102,6 +102,19 @@ def test_a_given_row_is_already_lit(visit):
         )
 
 
+def test_the_whole_path_comes_into_view_and_the_last_one_folds_again(visit):
+    page = visit(trees.bushy(64), depth=1)
+    for cell in ("999", "1"):
+        page.evaluate(ANSWER_EACH, [[cell] * 6])
+        page.evaluate(FRAME)
+    expect(page.locator(".lit")).to_have_count(7)
+    for card in page.locator(".lit").all():
+        expect(card).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Fit").click()
+    expect(page.get_by_role("treeitem")).to_have_count(3)
+
+
 def test_it_works_by_keyboard(visit):
     page = visit(LOANS)
     cards, focused = page.get_by_role("treeitem"), page.locator(".card:focus > b")
