@@ -41,7 +41,7 @@ def simplest(grower: Grower, greedy: Pruning, grow: Callable[[Pick], Forest]) ->
         return greedy
     rival = thrifty(grow(trials.pick))
     # A search wins a little on the training rows by chance, and then loses on new ones.
-    is_smaller = rival.leaves[0] <= 0.8 * leaves and rival.loss[0] <= greedy.loss[0] * _ROUNDING
+    is_smaller = rival.leaves[0] <= 0.8 * leaves and rival.error <= greedy.error
     is_truer = rival.loss[0] < greedy.loss[0] / 4 and rival.leaves[0] <= leaves + 8
     return rival if is_smaller or is_truer else greedy
 

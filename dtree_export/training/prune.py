@@ -15,8 +15,6 @@ _DEVIATE = 0.6745
 SEARCH_CHARGE = 12
 # How far the square root of the error rate must fall to pay for e times the leaves.
 SIZE_CHARGE = 0.025
-FREE = 0
-BASE = 0
 _LESS = 1 - 1e-9
 
 
@@ -30,6 +28,11 @@ class Pruning:
     cost: Floats
     loss: Floats
     leaves: Floats
+
+    @property
+    def error(self) -> float:
+        """The first tree's cost without its leaves' charges."""
+        return max(float(self.cost[0] - self.charge * self.leaves[0]), 0)
 
 
 def cheapest(
@@ -81,11 +84,11 @@ def thrifty(forest: Forest, charge: float | None = None) -> Pruning:
     """
     losses, allowed = pessimistic_loss(forest), _supported(forest)
     pruning = cheapest(forest, losses, charge or 0, allowed)
-    whole = forest.loss[0] if forest.is_regression or BASE else forest.weight[0]
+    whole = forest.loss[0] if forest.is_regression else forest.weight[0]
     leaves = math.inf
     while charge is None and pruning.leaves[0] < leaves:
         leaves = pruning.leaves[0]
-        error = max(pruning.cost[0] - pruning.charge * leaves, 0)
-        slope = 2 * SIZE_CHARGE * math.sqrt(error * whole) / (leaves + FREE)
+        # Even between trees with no error, fewer leaves are better.
+        slope = 2 * SIZE_CHARGE * math.sqrt(max(pruning.error, whole * 1e-16) * whole) / leaves
         pruning = cheapest(forest, losses, slope, allowed)
     return pruning

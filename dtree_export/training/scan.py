@@ -84,7 +84,10 @@ def _sweep(
         gains = gauge.two_way(cells, sweep, left, right)
     smaller = np.minimum(left_rows, right_rows)
     if sweep.moved is not None:
+        # The missing values alone on one side were a candidate before they moved.
         smaller[groups.starts[sweep.moved]] = 0
+        if sweep.running:
+            smaller[groups.starts + groups.sizes - 1] = 0
     gains[smaller < min_leaf] = -np.inf
     chosen = first_best(gains, groups.starts, groups.of)
     if halves_noise:

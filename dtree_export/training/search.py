@@ -22,6 +22,7 @@ _FULL_BLOCK = 1 << 18
 _SMALL_BLOCK = 1 << 14
 # A histogram is kept for the next level only while it is small beside the rows that it saves.
 _KEPT_FILL = 2
+_KEPT_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ class Searcher:
         def work(index: int) -> _Scanned:
             block = self.blocks[index]
             kept = None
-            if block.fill(sample) < _KEPT_FILL or len(sample.rows) < _SMALL_BLOCK // 4:
+            if block.fill(sample) < _KEPT_FILL or len(sample.rows) < _KEPT_ROWS:
                 cells = count(block, sample)
             else:
                 kept = halves.histogram(block, index) if halves else None

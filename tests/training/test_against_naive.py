@@ -1,0 +1,61 @@
+import random
+
+import pytest
+
+from dtree_export.model.interpreter import choose
+from dtree_export.training import search
+from tests.training import naive
+from tests.training.tables import train
+
+
+def random_table(rng, regression):
+    size, classes = rng.choice([5, 20, 60]), rng.choice([2, 3, 25])
+    columns = []
+    for _ in range(rng.randint(1, 4)):
+        pool = rng.choice(
+            [list("abc"), list("pqrstuv"), [0.5, 1.5], [x / 4 for x in range(-9, 40)]]
+        )
+        blanks = rng.choice([0, 0, 0.25])
+        rest = [None if rng.random() < blanks else rng.choice(pool) for _ in range(size - 1)]
+        columns.append([rng.choice(pool), *rest])
+    labels = [rng.randrange(classes) for _ in range(size)]
+    target = [label / 8 if regression else f"c{label}" for label in labels]
+    weights = [rng.choice([0.5, 1, 3]) for _ in target] if rng.random() < 0.4 else None
+    return columns, target, weights
+
+
+def assert_same(node, expected, rows):
+    assert node.size == len(rows)
+    if not isinstance(expected, tuple):
+        assert not node.branches
+        assert node.predict == pytest.approx(expected)
+        return
+    column, branches = expected
+    assert node.split == f"x{column}"
+    assert len(node.branches) == len(branches)
+    for ids, subtree in branches:
+        part = [row for row in rows if id(row) in ids]
+        (taken,) = {id(choose(node, row[column])) for row in part}
+        assert_same(next(b.node for b in node.branches if id(b) == taken), subtree, part)
+
+
+@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("recipe", ["id3", "c45", "cart", "cart regression"])
+def test_the_engine_grows_the_naive_tree(recipe, seed, monkeypatch):
+    rng = random.Random(seed)
+    algorithm, regression = recipe.split()[0], "regression" in recipe
+    if seed % 2:
+        # Small tables then take the path of large ones: a column at a time, by subtraction.
+        monkeypatch.setattr(search, "_FULL_BLOCK", 1)
+        monkeypatch.setattr(search, "_KEPT_ROWS", 0)
+        monkeypatch.setattr(search, "_KEPT_FILL", 0)
+    columns, target, weights = random_table(rng, regression)
+    min_leaf, depth = rng.choice([1, 1, 3]), rng.choice([2, 99])
+    task = "regression" if regression else "classification"
+    model = train(
+        columns, target, weights, algorithm=algorithm, task=task, min_leaf=min_leaf, max_depth=depth
+    ).model
+    rows = [list(row) for row in zip(*columns, target, weights or [1] * len(target), strict=True)]
+    values = [feature.values or None for feature in model.features]
+    expected = naive.grow(rows, values, model.target.values, algorithm, min_leaf, depth)
+    assert_same(model.root, expected, rows)

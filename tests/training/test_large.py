@@ -1,0 +1,87 @@
+"""Tables that are long, wide, or rich in values or classes."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from dtree_export.tables.columns import Numbers
+from dtree_export.training.encode import EXACT_ROWS, encode
+from tests.training.tables import train, words
+
+pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
+ROWS = EXACT_ROWS + 10_000
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng: rng.normal(size=ROWS),
+        lambda rng: rng.lognormal(0, 30, ROWS),
+        lambda rng: 1.7e18 + rng.integers(0, 1e9, ROWS),
+        lambda rng: rng.random(ROWS) + 1e9 * rng.integers(0, 2, ROWS),
+        lambda rng: rng.choice([0.0, -0.0, np.nan, -np.nan, np.inf, -1e308, 1e-300], ROWS),
+        lambda rng: np.where(rng.random(ROWS) < 0.9, 0, rng.normal(size=ROWS)),
+    ],
+)
+def test_each_number_is_coded_as_the_first_bin_that_reaches_it(make):
+    cells = make(np.random.default_rng(0))
+    coded = encode([Numbers("x", cells)], ROWS)
+    expected = np.where(np.isnan(cells), 0, coded.tops[1:].searchsorted(cells) + 1)
+    assert (coded.codes[0] == expected).all()
+    assert coded.widths[0] > min(128, len(np.unique(cells)) - 1)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "compact"])
+def test_thresholds_are_exact_although_numbers_are_binned(algorithm):
+    rng = np.random.default_rng(0)
+    x = rng.random((3, ROWS))
+    x[1, rng.random(ROWS) < 0.1] = np.nan
+    labels = (x[0] > 0.31234) * 1 + ((x[0] > 0.31234) & ~(x[1] <= 0.77777))
+    tree = train(x, words(labels), algorithm=algorithm)
+    assert tree.leaves == 3
+    assert tree.predict(x.T) == words(labels)
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_a_large_tree_s_statistics_are_those_of_the_rows_that_it_routes(regression):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(3, ROWS))
+    x[rng.random(x.shape) < 0.05] = np.nan
+    signal = np.nansum(x, axis=0) + rng.normal(size=ROWS)
+    target = signal if regression else words(signal > 0)
+    tree = train(
+        x, target, rng.random(ROWS) + 0.5 if regression else None, algorithm="cart", max_depth=7
+    )
+    leaves = [tree.model.root]
+    while any(node.branches for node in leaves):
+        leaves = [child for n in leaves for child in [b.node for b in n.branches] or [n]]
+    answers, routed = np.unique(tree.predict(x.T), return_counts=True)
+    for answer, rows in zip(answers.tolist(), routed.tolist(), strict=True):
+        assert rows == sum(leaf.size for leaf in leaves if leaf.predict == answer)
+
+
+def wide(rng):
+    x = rng.random((5000, 300))
+    return x, words(x[1234] > 0.5), 2
+
+
+def many_values(rng):
+    codes = np.append(np.arange(50_000), rng.integers(0, 50_000, 150_000))
+    return [words(codes), rng.random(len(codes))], words(codes % 2), 2
+
+
+def many_classes(rng):
+    x = rng.random((3, 20_000))
+    return x, words(x[0] * 500), 500
+
+
+@pytest.mark.parametrize("make", [wide, many_values, many_classes])
+def test_memory_is_in_proportion_to_the_table(make):
+    features, target, leaves = make(np.random.default_rng(0))
+    tracemalloc.start()
+    tree = train(features, target)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert tree.leaves == leaves
+    assert peak < 400 * len(features) * len(target)
