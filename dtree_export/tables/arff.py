@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dtree_export.errors import TableError
 from dtree_export.tables.phrases import counted, quoted
-from dtree_export.tables.source import Chunk, Source, by_place
+from dtree_export.tables.source import Chunk, Source, Wish, by_place
 from dtree_export.tables.text import Blocks
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)")
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[,{{}}]|['"].*|[^\s,{{}}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_KINDS: dict[str, Literal["number", "category"] | None] = {
+_KINDS: dict[str, Wish] = {
     "numeric": "number",
     "real": "number",
     "integer": "number",
@@ -28,7 +28,7 @@ _CHUNK_CELLS = 1_000_000
 
 class _Attribute(NamedTuple):
     name: str
-    kind: Literal["number", "category"] | None
+    kind: Wish
     values: Sequence[str | None] = ()
 
 
@@ -57,7 +57,7 @@ def open_arff(blocks: Blocks, name: str) -> Source:
         len(attributes),
         chunks,
         unit="line",
-        decimal=".",
+        exact=True,
         declared={at: column.kind for at, column in enumerate(attributes) if column.kind},
     )
     return source

@@ -70,7 +70,11 @@ def _open_file(
     if form == "delimited":
         source = open_delimited(head, blocks, name, options, expected)
     else:
-        source = open_json_lines(blocks, name) if form == "json" else open_arff(blocks, name)
+        source = (
+            open_json_lines(blocks, name, to_train=again)
+            if form == "json"
+            else open_arff(blocks, name)
+        )
     if not options.get("encoding") and encoding != "utf_8":
         source.notes.insert(0, f"Read the text as {encoding}. If that is wrong, pass --encoding.")
     return source
@@ -87,7 +91,8 @@ def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "arff"]:
             f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV, or as JSON "
             "Lines with one object on each line."
         )
-    return "json" if re.match(rb'\s*+\{\s*"', head) else "arff" if is_arff(head) else "delimited"
+    is_json = re.match(rb'(?:\s|(?:#|//|```)[^\r\n]*+)*+\{\s*"', head)
+    return "json" if is_json else "arff" if is_arff(head) else "delimited"
 
 
 def _spooled(parts: Iterable[bytes], name: str, stack: ExitStack) -> IO[bytes]:

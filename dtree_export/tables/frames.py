@@ -57,7 +57,7 @@ def _source(
         cells = pl.DataFrame([column(place).alias(str(place)) for place in places])
         yield Chunk(cells, np.arange(1, shape[0] + 1))
 
-    return Source(name, header, shape[1], chunks, typed=True, decimal=".")
+    return Source(name, header, shape[1], chunks, typed=True, exact=True)
 
 
 def _open_dicts(rows: list[Mapping[Any, Any]], needed: frozenset[str]) -> Source:

@@ -86,17 +86,19 @@ def heads_numbers(rows: Rows) -> bool:
 
 def is_units(rows: Rows) -> bool:
     """Tell whether the first row below a header can only be one of units, or a ruled line."""
-    filled = [cell for cell in rows[0] if not is_blank(cell)] if len(rows) > 2 else []
-    if filled and all(re.fullmatch("[-=:]{3,}", cell) for cell in filled):
+    if len(rows) < 3:
+        return False
+    first = rows[0]
+    if all(re.fullmatch("[-=:]{3,}|", cell) for cell in first):
         return True
+    # A dash stands for a number that has no unit.
+    if set(first) == {"", "-"} and first.count("-") > 1:
+        return all(figures(below) for cell, *below in zip(*rows, strict=True) if cell)
+    filled = [cell for cell in first if not is_blank(cell)]
     if not filled or any(cell[0].isdigit() for cell in filled) or not heads_numbers(rows):
         return False
-    texts = _standings(rows)["heads numbers"]
-    return (
-        texts > 1
-        or all(cell[0] in "([" for cell in filled)
-        or (len(filled) == 1 and len(rows[0]) > 2)
-    )
+    is_alone = len(filled) == 1 and len(first) > 2
+    return is_alone or all(c[0] in "([" for c in filled) or _standings(rows)["heads numbers"] > 1
 
 
 def is_totals_label(cell: str) -> bool:

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -15,10 +14,8 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.numbers import are_codes
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading, first_row
-from dtree_export.tables.source import Codes, code_type, factorize, floats, spread, tally
+from dtree_export.tables.source import Codes, Wish, code_type, factorize, floats, spread, tally
 from dtree_export.tables.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS, case_matters, fold
-
-Wish = Literal["number", "category"] | None
 
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
 _MANY_NUMBERS = 10
@@ -47,15 +44,12 @@ def survey(
         codes, distinct = factorize(cells)
         return Categories(name, codes, tuple(distinct))
     codes, texts = factorize(as_words(name, cells, reading))
-    source = reading.source
-    # ARFF has made its own missing cells null, and any other is a value.
-    exact = source.typed or bool(source.declared)
+    exact = reading.source.exact
     if not exact or wish == "number":
         texts = texts.str.strip_chars()
-    words = Words(
-        name, codes, texts, reading.blanks(texts, frozenset() if exact else MARKERS), exact
-    )
-    if source.typed and wish != "number":
+    blank = reading.blanks(texts, frozenset() if exact else MARKERS)
+    words = Words(name, codes, texts, blank, exact)
+    if reading.source.typed and wish in ("category", None):
         return words
     return _numbers_in(words, wish, lines, reading) or words
 

@@ -39,6 +39,8 @@ class Expectation:
     is_header: Callable[[Rows], bool | None]
     # The folded names of the columns that must be there.
     needed: frozenset[str] = frozenset()
+    # The folded first lines that show a table to have one column.
+    alone: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -145,29 +147,33 @@ def ragged(name: str, row: Record, width: int) -> TableError:
     )
 
 
-def _table_start(rows: Sequence[Record], width: int, expected: Expectation) -> int:
+def _table_start(rows: Sequence[Record], width: int, expected: Expectation | None) -> int:
     """Return the first of the rows that is no title or comment. All have the right length."""
     cells = [row.cells[:width] for row in rows]
-    for at in range(1, min(len(rows) - 1, _MOST_ABOVE)):
-        if rows[at].line > rows[at - 1].end + 1:
-            if all(cells[at][1:]) and header.heads_numbers(cells[at:]):
-                return at
-            break
-    for at, row in enumerate(cells[:_MOST_ABOVE]):
-        if all(row[1:]) and not (row[0].startswith(_COMMENTS) and row[0] != "#"):
-            if (
-                0 < at < len(rows) - 1
-                and not any(map(marks_of, row))
-                and expected.is_header(cells[at:])
-            ):
-                return at
-            break
+    if expected and (at := _header_below_titles(rows, cells, expected)):
+        return at
     at = 0
     while width > 2 and at + 1 < len(rows) and not any(cells[at][1:]):
         if header.could_be_data(cells[at][0], [row[0] for row in cells[at + 1 :]]):
             break
         at += 1
     return at
+
+
+def _header_below_titles(rows: Sequence[Record], cells: Rows, expected: Expectation) -> int:
+    """Look for a header below the first blank line, and then in the first row that is full."""
+    near = range(min(len(rows) - 1, _MOST_ABOVE))
+    gap = next((at for at in near[1:] if rows[at].line > rows[at - 1].end + 1), 0)
+    if gap and all(cells[gap][1:]) and header.heads_numbers(cells[gap:]):
+        return gap
+    full = next((at for at in near if all(cells[at][1:]) and not _is_comment(cells[at])), 0)
+    is_header = full and not any(map(marks_of, cells[full])) and expected.is_header(cells[full:])
+    return full if is_header else 0
+
+
+def _is_comment(cells: Sequence[str]) -> bool:
+    # A column of row numbers is often named "#".
+    return cells[0].startswith(_COMMENTS) and (cells[0] != "#" or len(cells) == 1)
 
 
 def find_layout(text: str, name: str, options: TableOptions, expected: Expectation) -> Layout:
@@ -178,21 +184,22 @@ def find_layout(text: str, name: str, options: TableOptions, expected: Expectati
     if separator is None:
         first = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0].strip('"')
         # Spaces and commas part nothing in a table of one column.
-        separator = "\t" if expected.needed == {fold_name(first)} else _separator(text)
+        separator = (
+            "\t" if expected.alone and fold_name(first) in expected.alone else _separator(text)
+        )
     rows = _filled(text, separator, _HEAD_ROWS)
     if not rows:
         raise TableError(f"{name} is empty: it has no rows.")
     fields, _ = _usual_length(rows)
     width = max((_extent(row.cells) for row in rows if len(row.cells) == fields), default=fields)
     table = [row for row in rows if fits(row.cells, width)]
-    table = table[_table_start(table, width, expected) :]
+    given = options.get("header")
+    table = table[_table_start(table, width, None if given is False else expected) :]
     above = [row for row in rows if row.line < table[0].line]
     # An uneven row is the likelier cause of any doubt about the header.
     if uneven := [row for row in rows[len(above) :] if not fits(row.cells, width)]:
         raise ragged(name, uneven[0], width)
-    has_header = options.get("header")
-    if has_header is None:
-        has_header = expected.is_header([row.cells[:width] for row in table])
+    has_header = expected.is_header([r.cells[:width] for r in table]) if given is None else given
     if above and not has_header and _is_broken_row(above[-1], table[0], width):
         raise ragged(name, above[-1], width)
     if has_header is None:

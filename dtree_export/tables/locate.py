@@ -29,7 +29,10 @@ def _trained_columns(model: Model) -> list[str]:
 def expectation(model: Model, options: TableOptions) -> Expectation:
     """Return what a tree knows about the tables that it can answer for."""
     needed = frozenset(fold_name(feature.name) for feature in model.used)
-    return Expectation(partial(_is_header, model, needed, options), needed)
+    alone = frozenset(needed if len(needed) == 1 else ())
+    if len(model.features) == 1:
+        alone |= {fold_name(as_text(value)) for value in model.features[0].values}
+    return Expectation(partial(_is_header, model, needed, options), needed, alone)
 
 
 def _is_header(model: Model, needed: frozenset[str], options: TableOptions, rows: Rows) -> bool:
@@ -85,10 +88,14 @@ def _by_place(model: Model, source: Source, columns: list[str]) -> list[str]:
             f"columns. Give them in order with --names; it uses {named(list(model.by_name))}."
         )
     orders = [columns, [name for name in columns if name != model.target.name], list(model.by_name)]
-    for width in range(source.width + source.spare, source.width - 1, -1):
-        for order in orders:
-            if len(order) == width:
-                return order
+    fitting = [order for order in orders if 0 <= len(order) - source.width <= source.spare]
+    if any(order != fitting[0][: len(order)] for order in fitting):
+        raise TableError(
+            f"{source.name} has no header and its rows end in an empty cell, so nothing tells "
+            "whether it has the target. Name its columns with --names."
+        )
+    if fitting:
+        return fitting[0]
     if not model.used:
         return [f"col{place + 1}" for place in range(source.width)]
     raise TableError(

@@ -150,13 +150,14 @@ class Matcher:
 
     def _spelt(self, text: str) -> Value | None:
         """An exact match wins, then a missing marker, then the only value that is spelt alike."""
-        trimmed, typed = text.strip(), self.reading.source.typed
+        trimmed = text.strip()
+        own = text if self.reading.source.exact else trimmed
         for spelling in (text, trimmed):
             if spelling in self._exact:
                 return self._exact[spelling]
-        if (text if typed else trimmed) in self._markers:
+        if own in self._markers:
             return None
-        return self._alike.get(fold(text, self._keeps_case)) or (text if typed else trimmed)
+        return self._alike.get(fold(text, self._keeps_case)) or own
 
     @cached_property
     def _exact(self) -> dict[str, Value | None]:
@@ -165,7 +166,7 @@ class Matcher:
 
     @cached_property
     def _markers(self) -> frozenset[str]:
-        return markers(self.reading.options, frozenset() if self.reading.source.typed else MARKERS)
+        return markers(self.reading.options, frozenset() if self.reading.source.exact else MARKERS)
 
     @cached_property
     def _keeps_case(self) -> bool:

@@ -14,7 +14,7 @@ from dtree_export.tables import header
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.formats import open_source
 from dtree_export.tables.gather import gather
-from dtree_export.tables.infer import Wish, Words, finish, survey
+from dtree_export.tables.infer import Words, finish, survey
 from dtree_export.tables.layout import Expectation
 from dtree_export.tables.leave_out import EMPTY, missing_rows, reason_to_leave_out
 from dtree_export.tables.names import Names, column_names
@@ -22,7 +22,7 @@ from dtree_export.tables.numbers import marks_of
 from dtree_export.tables.options import TableOptions, settled
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading
-from dtree_export.tables.source import Chunk, Rows, Source
+from dtree_export.tables.source import Chunk, Rows, Source, Wish
 from dtree_export.tables.spelling import fold_name
 
 _COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
@@ -68,7 +68,8 @@ def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> b
     for place, cell in enumerate(rows[0] if known else ()):
         if cell and fold_name(cell) in known and all(row[place] != cell for row in rows[1:]):
             return True
-    verdict = header.vote(rows)
+    # One column is an error whichever it is, and that is the error to give.
+    verdict = header.vote(rows) if len(rows[0]) > 1 else True
     return False if verdict is None and "names" in options else verdict
 
 

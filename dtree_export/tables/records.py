@@ -1,8 +1,9 @@
 """Opens Parquet and JSON Lines, whose cells come with types."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -29,7 +30,9 @@ def parsing(name: str, kind: str, *errors: type[BaseException]) -> Iterator[None
         ) from None
 
 
-def _typed_source(name: str, header: list[str], frames: Any) -> Source:
+def _typed_source(
+    name: str, header: list[str], frames: Callable[[list[str]], Iterator[pl.DataFrame]]
+) -> Source:
     """`frames` takes some of the names, and yields those columns a few rows at a time."""
 
     def chunks(places: Sequence[int]) -> Iterator[Chunk]:
@@ -45,7 +48,7 @@ def _typed_source(name: str, header: list[str], frames: Any) -> Source:
 
     if not header:
         raise TableError(f"{name} has no columns.")
-    return Source(name, header, len(header), chunks, typed=True, decimal=".")
+    return Source(name, header, len(header), chunks, typed=True)
 
 
 def open_parquet(file: IO[bytes], name: str) -> Source:
@@ -61,14 +64,14 @@ def open_parquet(file: IO[bytes], name: str) -> Source:
         with parsing(name, "Parquet"):
             yield from wanted.collect_batches(chunk_size=_CHUNK_CELLS // len(names) + 1)
 
-    return _typed_source(name, header, frames)
+    return replace(_typed_source(name, header, frames), exact=True)
 
 
-def open_json_lines(blocks: text.Blocks, name: str) -> Source:
+def open_json_lines(blocks: text.Blocks, name: str, *, to_train: bool) -> Source:
     """Any line may bring a new key or a wider type, so a first pass finds the columns."""
 
     def parts() -> Iterator[bytes]:
-        return (block for block in blocks() if not block.isspace())
+        return (block.replace(b"\r", b"\n") for block in blocks() if not block.isspace())
 
     with parsing(name, "JSON Lines", RecursionError):
         try:
@@ -79,13 +82,23 @@ def open_json_lines(blocks: text.Blocks, name: str) -> Source:
         if any(_is_too_deep(list(each.values())) for each in found):
             raise TableError(f"{name} has JSON nested over {_DEEPEST} deep. Flatten its rows.")
         schema = pl.concat([each.to_frame() for each in found], how="diagonal_relaxed").schema
+        mixed = _with_numbers(parts(), schema) if to_train else set()
 
     def frames(names: list[str]) -> Iterator[pl.DataFrame]:
         with parsing(name, "JSON Lines"):
             for part in parts():
                 yield pl.read_ndjson(part, schema={name: schema[name] for name in names})
 
-    return _typed_source(name, schema.names(), frames)
+    places = [place for place, key in enumerate(schema) if key in mixed]
+    source = _typed_source(name, schema.names(), frames)
+    return replace(source, declared=dict.fromkeys(places, "mixed"))
+
+
+def _with_numbers(parts: Iterator[bytes], schema: pl.Schema) -> set[str]:
+    """Return the keys that polars reads as text although some of their values are numbers."""
+    texts = {key: pl.Float64 for key, kind in schema.items() if kind == pl.String}
+    frames = (pl.read_ndjson(part, schema=texts, ignore_errors=True) for part in parts if texts)
+    return {cells.name for frame in frames for cells in frame if cells.null_count() < len(cells)}
 
 
 def _refuse_bad_line(blocks: text.Blocks, name: str) -> None:
@@ -100,11 +113,7 @@ def _refuse_bad_line(blocks: text.Blocks, name: str) -> None:
             if line.strip() and not isinstance(json.loads(line, parse_constant=refuse), dict):
                 raise ValueError("it is not an object")
         except (ValueError, RecursionError) as error:
-            cause = (
-                "it is nested too deep"
-                if isinstance(error, RecursionError)
-                else getattr(error, "msg", error)
-            )
+            cause = getattr(error, "msg", error) if isinstance(error, ValueError) else "too deep"
             raise TableError(
                 f"{name}, line {at}: {cause}. JSON Lines has one whole object on each line."
             ) from None
@@ -112,8 +121,7 @@ def _refuse_bad_line(blocks: text.Blocks, name: str) -> None:
 
 def _is_too_deep(types: list[Any]) -> bool:
     for _ in range(_DEEPEST):
-        inner = [kind.inner for kind in types if isinstance(kind, pl.List)]
-        types = inner + [
-            f.dtype for kind in types if isinstance(kind, pl.Struct) for f in kind.fields
-        ]
+        fields = [field for kind in types if isinstance(kind, pl.Struct) for field in kind.fields]
+        types = [kind.inner for kind in types if isinstance(kind, pl.List)]
+        types += [field.dtype for field in fields]
     return bool(types)

@@ -14,6 +14,8 @@ from dtree_export.errors import TableError
 _SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
+# A "mixed" column has types, but both numbers and text, so its cells are read as text is.
+Wish = Literal["number", "category", "mixed"] | None
 Codes = NDArray[np.signedinteger[Any]]
 
 
@@ -40,8 +42,10 @@ class Source:
     width: int
     # Yields at least the columns at the places given, and at least one chunk.
     chunks: Callable[[Sequence[int]], Iterator[Chunk]]
-    # Cells that come with types are taken as they are. Otherwise each is text, or null if empty.
+    # Whether cells come with types. Otherwise each is text, or null if empty.
     typed: bool = False
+    # Whether each text is a value of its own, and no missing marker or spelling of another.
+    exact: bool = False
     unit: Literal["line", "row"] = "row"
     # How many further columns have no name and no cell in the head, as after a trailing separator.
     spare: int = 0
@@ -49,7 +53,7 @@ class Source:
     # The decimal mark that the head's numbers show, if they show one.
     decimal: str | None = None
     # The types that the format states, by place.
-    declared: Mapping[int, Literal["number", "category"]] = field(default_factory=dict)
+    declared: Mapping[int, Wish] = field(default_factory=dict)
     # Columns of text that the reader of the chunks would as soon have parsed as these numbers.
     shortcuts: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.

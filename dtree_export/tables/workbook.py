@@ -22,10 +22,12 @@ def open_workbook(
 
     with parsing(name, "a workbook", fastexcel.FastExcelError):
         book = fastexcel.read_excel(content)
-        for sheet in _sheets(book.sheet_names, options.get("sheet"), name):
-            if not (texts := _sheet_as("string", book, sheet)).is_empty():
-                break
-        else:
+        texts = pl.DataFrame()
+        for each in _sheets(book.sheet_names, options.get("sheet"), name):
+            # A cover sheet has a column of remarks.
+            if texts.width < 2 and (found := _sheet_as("string", book, each)).width > texts.width:
+                sheet, texts = each, found
+        if texts.is_empty():
             raise TableError(f"{name} is empty: it has no rows.")
         columns = list(map(_exact, texts, _sheet_as("float", book, sheet)))
     block = pl.DataFrame(columns).write_csv(include_header=False).encode()
@@ -35,7 +37,8 @@ def open_workbook(
     if len(book.sheet_names) > 1 and "sheet" not in options:
         others = named([other for other in book.sheet_names if other != sheet])
         source.notes.insert(0, f"Read the sheet {quoted(sheet)}. --sheet picks one of {others}.")
-    return replace(source, decimal=source.decimal or ".")
+    # Cells that hold numbers have points, whatever mark the cells of text have.
+    return replace(source, unit="row", decimal=None if source.decimal == "," else source.decimal)
 
 
 def _sheets(names: list[str], wanted: str | int | None, name: str) -> list[str]:

@@ -7,6 +7,8 @@ from sklearn import metrics
 import dtree_export as dt
 from dtree_export.review.words import width
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*textbook tree")
+
 
 def echo(labels):
     """A tree that answers with the label at place x."""

@@ -166,6 +166,16 @@ def test_a_row_may_end_in_a_missing_cell(tree, save):
     assert tree.predict(save("Paris,950,1,\n")) == [tree.classify(["Paris", 950, 1, None])]
 
 
+def test_an_empty_last_cell_never_shifts_the_columns(save):
+    tree = dt.train(save("p,a,b\nq,b,a\np,a,a\nq,b,b\n"), target=1)
+    with pytest.raises(TableError, match="--names"):
+        tree.predict(save("a,b,\n"))
+
+
+def test_one_column_is_not_split_at_its_spaces(save):
+    assert stump("New York", "San José").predict(save("San José\nNew York\n")) == [1, 0]
+
+
 def test_the_tree_remembers_how_its_table_was_read(save):
     tree = dt.train(save("x;r;y\n0,5;NA;p\n1,5;NA;p\n900;EU;q\n2000;EU;q\n"), missing="?")
     assert tree.predict(save("x;r\n1.500;NA\n")) == ["q"]

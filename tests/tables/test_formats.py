@@ -47,7 +47,9 @@ def parquet(frame):
 
 
 FILES = {
-    "workbook": workbook(empty=[], loans=[["Loans"], [], NAMES, *ROWS, ["Total", 302388]]),
+    "workbook": workbook(
+        empty=[], cover=[["Made by hand"]], loans=[["Loans"], [], NAMES, *ROWS, ["Total", 302388]]
+    ),
     "Parquet": parquet(pl.DataFrame(CLEAN)),
     "JSON Lines": "".join(json.dumps(row) + "\r\n" for row in DICTS).encode("utf-8-sig"),
     "ARFF": ARFF.encode(),
@@ -180,6 +182,14 @@ def test_json_lines_may_bring_a_key_or_a_type_late(read, small_blocks):
         read('{"x": 1, "y": "p"}\n' * 50 + '{"z": "a", "x": 1.5, "y": "q"}', target="y")
     )
     assert (found["x"][-2:], found["z"][-2:]) == ([1, 1.5], [None, "a"])
+
+
+def test_text_in_json_lines_keeps_its_type_and_merges_its_spellings(read):
+    rows = [(1, "1", "oak"), ("n/a", "2", " Oak"), (2.5, "2", "oak"), (None, "1", "?")]
+    content = "\r".join(json.dumps(dict(zip("abc", row, strict=True)) | {"y": 1}) for row in rows)
+    found = contents(read(content))
+    assert (found["a"], found["b"]) == ([1, None, 2.5, None], ["1", "2", "2", "1"])
+    assert found["c"] == ["oak", "oak", "oak", None]
 
 
 def arff(kind, *rows):

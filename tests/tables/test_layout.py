@@ -57,6 +57,7 @@ FORMS = {
     "separator row": among(",,,,", 20),
     "units": among(",EUR,%,,", 1),
     "units in brackets": among("(name),[EUR],(%),(yes/no),(label)", 1),
+    "no units": among(",-,-,,", 1),
     "ruled line": among("---,---:,---:,---,---", 1),
     "totals": text() + "Total,302388,33,,\n",
     "decimal comma": text(";", number=european),
@@ -202,6 +203,7 @@ BAD = {
     "nested JSON": ('{"a":' * 500 + "1" + "}" * 500, "nested over 32 deep"),
     "cut-off JSON Lines": ('{"a": 1, "b": 2}\n{"a": 1, "b', "line 2: Unterminated string"),
     "NaN in JSON Lines": ('{"a": 1, "b": 2}\n{"a": NaN, "b": 2}', "line 2: JSON has no NaN"),
+    "comment in JSON Lines": ('// loans\n{"a": 1, "b": 2}', "line 1: .*JSON Lines"),
     "row names": ('"x","y"\n"1",1,"p"\n"2",5,"q"\n"3",5,"q"', "line 1: .* 2 cells"),
     "header again": (text() + text(), "line 26: 'income' in column 'income' is not a number"),
 }
