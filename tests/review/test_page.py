@@ -158,8 +158,9 @@ def test_the_mouse_folds_pans_and_zooms(visit):
     page.evaluate(FRAME)
     assert root.bounding_box()["x"] == pytest.approx(before["x"] + 50, abs=1)
     expect(page.get_by_role("treeitem")).to_have_count(3)
+    unzoomed = page.locator("#cards").get_attribute("style")
     page.mouse.wheel(0, -200)
-    page.evaluate(FRAME)
+    expect(page.locator("#cards")).not_to_have_attribute("style", unzoomed)
     assert root.bounding_box()["width"] > before["width"] * 1.2
 
 
@@ -202,6 +203,7 @@ def test_five_thousand_leaves_make_few_elements(visit):
     tree = trees.bushy(5000)
     page = visit(tree)
     page.get_by_role("button", name="Unfold all").click()
+    page.evaluate(FRAME)
     page.get_by_role("treeitem").first.press("End")
     expect(page.locator(".card.leaf:focus")).to_be_in_viewport()
     assert page.evaluate(ANSWER_EACH, [["5"] * 6]) == [tree.classify([5] * 6)]
