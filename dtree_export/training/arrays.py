@@ -1,10 +1,7 @@
-"""Array operations on runs of neighbouring items, and the threads that share big jobs."""
+"""Operations on runs of neighbouring items in an array."""
 
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +10,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # Scores this close differ only by rounding. All scores are of the order of 1 or less.
 TIE = 1e-11
-# Below this many cells, handing work to a thread costs more than it saves.
-_THREADED_CELLS = 100_000
-_MAX_THREADS = 8
 
 
 def changes(keys: NDArray[Any]) -> Flags:
@@ -51,21 +42,8 @@ def first_best(scores: Floats, starts: Ints, run: Ints) -> Ints:
     return near[changes(run.take(near))]
 
 
-def step_lookup(starts: Ints, values: Ints, keys: Ints, size: int) -> Ints:
-    """Give each key, from 0 to `size`, the value of the last start at or below it."""
-    if size <= 16 * len(keys):
-        return values.repeat(lengths(starts, size)).take(keys)
-    return values.take(starts.searchsorted(keys, side="right") - 1)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's threads, so each process gets its own pool."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
-
-
-def spread(work: Callable[[Item], Result], items: Iterable[Item], cells: int) -> list[Result]:
-    """Map over threads if the job has enough cells. NumPy lets go of the GIL."""
-    if cells < _THREADED_CELLS:
-        return list(map(work, items))
-    return list(_pool(os.getpid()).map(work, items))
+def step_function(starts: Ints, values: Ints, size: int, uses: int) -> Callable[[Ints], Ints]:
+    """Return what gives each key, from 0 to `size`, the value of the last start not above it."""
+    if size <= 16 * uses:
+        return values.repeat(lengths(starts, size)).take
+    return lambda keys: values.take(starts.searchsorted(keys, side="right") - 1)

@@ -7,11 +7,10 @@ import numpy as np
 from dtree_export.training.arrays import Floats, Ints, changes, lengths
 from dtree_export.training.cells import Cells, Entries, Grid, Groups
 from dtree_export.training.goal import Goal, Sample
+from dtree_export.training.threads import PIECE, pieces
 
 # A slot of a histogram or a grid costs about this many times less than a sorted item.
 _SPARSENESS = 4
-# Rows are counted in pieces that fit the processor's cache.
-_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,8 @@ class Block:
 
     def keys(self, rows: Ints, node: Ints) -> Ints:
         """Return each row's slot for each column, as (columns, n)."""
-        keys: Ints = self.codes.take(rows, axis=1) + node * self.slots
+        keys: Ints = self.codes.take(rows, axis=1).astype(node.dtype)
+        keys += node * self.slots
         if len(keys) > 1:
             keys += (np.arange(len(keys), dtype=keys.dtype) << self.bits)[:, None]
         return keys
@@ -41,9 +41,13 @@ class Block:
 
 def count(block: Block, sample: Sample) -> Cells:
     """Count a level's rows. Group `node * columns + column` comes in that place."""
+    goal = sample.goal
     if block.fill(sample) * _SPARSENESS >= 1:
-        return cells_of_histogram(block, sample.goal, histogram(block, sample))
-    return _count_by_sort(block, sample)
+        return cells_of_histogram(block, goal, histogram(block, sample))
+    size = sample.nodes * block.slots << _class_bits(goal)
+    slots = block.keys(sample.rows, sample.node.astype(np.int32 if size < 2**31 else np.int64))
+    entries, sums = _sum_by_key(_with_labels(goal, slots, sample.labels), size, sample.measures)
+    return _cells_of_sorted(goal, block.bits, entries, sums)
 
 
 def histogram(block: Block, sample: Sample) -> Ints:
@@ -51,9 +55,7 @@ def histogram(block: Block, sample: Sample) -> Ints:
     shape = (1 + len(sample.measures), sample.goal.classes, sample.nodes, block.slots)
     size = shape[1] * shape[2] * shape[3]
     sums = np.zeros((shape[0], size), np.int64)
-    chunk = max(_CHUNK, 2 * size) // len(block.codes) + 1
-    for start in range(0, len(sample.rows), chunk):
-        part = slice(start, start + chunk)
+    for part in pieces(len(sample.rows), max(PIECE, 2 * size) // len(block.codes) + 1):
         keys = block.keys(sample.rows[part], sample.class_and_node[part]).ravel()
         sums[0] += np.bincount(keys, minlength=size)
         for total, measure in zip(sums[1:], sample.measures, strict=True):
@@ -64,39 +66,29 @@ def histogram(block: Block, sample: Sample) -> Ints:
 def cells_of_histogram(block: Block, goal: Goal, sums: Ints) -> Cells:
     """Keep the slots that hold rows."""
     sums = sums.reshape(len(sums), goal.classes, -1)
-    slots = sums[0].any(axis=0).nonzero()[0]
-    sums = sums.take(slots, axis=2)
     rows = sums[0].sum(axis=0)
+    slots = (rows > 0).nonzero()[0]
+    sums, rows = sums.take(slots, axis=2), rows.take(slots)
     weight = rows if goal.weights is None else sums[1].sum(axis=0)
-    return _cells(block, slots, rows, weight, Grid(sums[-1]))
+    return _cells(block.bits, slots, rows, weight, Grid(sums[-1]))
 
 
-def _count_by_sort(block: Block, sample: Sample) -> Cells:
-    goal = sample.goal
-    class_bits = (goal.classes - 1).bit_length()
-    size = sample.nodes * block.slots << class_bits
-    keys = block.keys(sample.rows, sample.node.astype(np.int32 if size < 2**31 else np.int64))
-    if class_bits:
-        keys <<= class_bits
-        keys |= sample.labels
-    entries, sums = _sum_by_key(keys, size, sample.measures)
-    if not class_bits:
-        weight = sums[goal.weights is not None]
-        return _cells(block, entries, sums[0], weight, Grid(sums[-1][None]))
-    slots = entries >> class_bits
-    is_new = changes(slots)
-    starts = is_new.nonzero()[0]
-    cell = is_new.cumsum() - 1
-    label = entries & ((1 << class_bits) - 1)
-    classes: Grid | Entries = Entries(cell, label, sums[-1], len(starts))
-    if goal.classes * len(starts) <= _SPARSENESS * 2 * len(entries):
-        classes = Grid(np.zeros((goal.classes, len(starts)), np.int64))
-        classes.amounts.ravel()[label * np.int64(len(starts)) + cell] = sums[-1]
-        weight = classes.amounts.sum(axis=0)
-    else:
-        weight = np.add.reduceat(sums[-1], starts)
-    rows = weight if goal.weights is None else np.add.reduceat(sums[0], starts)
-    return _cells(block, slots.take(starts), rows, weight, classes)
+def cells_of_entries(goal: Goal, bits: int, slots: Ints, labels: Ints, sums: list[Floats]) -> Cells:
+    """Merge entries that each have a slot, a label, a number of rows and then the measures."""
+    keys = _with_labels(goal, slots, labels)
+    entries, merged = _sum_by_key(keys[None], int(keys.max()) + 1, sums)
+    return _cells_of_sorted(goal, bits, entries, merged[1:])
+
+
+def _class_bits(goal: Goal) -> int:
+    return (goal.classes - 1).bit_length()
+
+
+def _with_labels(goal: Goal, slots: Ints, labels: Ints) -> Ints:
+    if goal.classes > 1:
+        slots <<= _class_bits(goal)
+        slots |= labels
+    return slots
 
 
 def _sum_by_key(keys: Ints, size: int, measures: list[Floats]) -> tuple[Ints, list[Ints]]:
@@ -115,11 +107,33 @@ def _sum_by_key(keys: Ints, size: int, measures: list[Floats]) -> tuple[Ints, li
         order = keys.argsort(axis=None)
         keys, order = keys.take(order), order % rows
     starts = changes(keys).nonzero()[0]
-    sums = [np.add.reduceat(measure.astype(int).take(order), starts) for measure in measures]
-    return keys.take(starts), [lengths(starts, len(keys)), *sums]
+    counts = lengths(starts, len(keys))
+    lasts = starts + counts - 1
+    # Whole numbers wrap round, so differences of their running sum are exact.
+    running = (measure.astype(int).take(order).cumsum().take(lasts) for measure in measures)
+    return keys.take(starts), [counts, *(np.diff(sums, prepend=0) for sums in running)]
 
 
-def _cells(block: Block, slots: Ints, rows: Ints, weight: Ints, classes: Grid | Entries) -> Cells:
-    group = (slots >> block.bits).astype(np.intp, copy=False)
-    code = (slots & ((1 << block.bits) - 1)).astype(block.codes.dtype)
+def _cells_of_sorted(goal: Goal, bits: int, entries: Ints, sums: list[Ints]) -> Cells:
+    if goal.classes == 1:
+        return _cells(bits, entries, sums[0], sums[goal.weights is not None], Grid(sums[-1][None]))
+    slots = entries >> _class_bits(goal)
+    is_new = changes(slots)
+    starts = is_new.nonzero()[0]
+    cell = is_new.cumsum() - 1
+    label = entries & ((1 << _class_bits(goal)) - 1)
+    classes: Grid | Entries = Entries(cell, label, sums[-1], len(starts))
+    if goal.classes * len(starts) <= _SPARSENESS * 2 * len(entries):
+        classes = Grid(np.zeros((goal.classes, len(starts)), np.int64))
+        classes.amounts.ravel()[label * np.int64(len(starts)) + cell] = sums[-1]
+        weight = classes.amounts.sum(axis=0)
+    else:
+        weight = np.add.reduceat(sums[-1], starts)
+    rows = weight if goal.weights is None else np.add.reduceat(sums[0], starts)
+    return _cells(bits, slots.take(starts), rows, weight, classes)
+
+
+def _cells(bits: int, slots: Ints, rows: Ints, weight: Ints, classes: Grid | Entries) -> Cells:
+    group = (slots >> bits).astype(np.intp, copy=False)
+    code = (slots & ((1 << bits) - 1)).astype(np.min_scalar_type((1 << bits) - 1))
     return Cells(Groups(group, changes(group).nonzero()[0]), code, rows, weight, classes)

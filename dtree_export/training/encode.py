@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtree_export.tables.columns import Numbers, TypedColumn
-from dtree_export.training.arrays import Flags, Floats, Ints, changes, spread
+from dtree_export.training.arrays import Flags, Floats, Ints, changes
+from dtree_export.training.threads import fill_in_pieces, spread
 
 # Up to this many rows, each distinct number has its own code.
 EXACT_ROWS = 50_000
 _BINS = 255
 _GRID_BITS = 18
-_CHUNK = 1 << 16
 # Minus infinity counts as the lowest double, as no finite threshold lies between the two.
 _LOWEST = np.finfo(float).min
 
@@ -119,11 +119,11 @@ def _codes_by_grid(cells: Floats, tops: Floats) -> Ints:
     below = marks.cumsum()
     table = np.empty(2 * half, np.uint8)
     table[rising] = np.where((marks == 0) & (below > 0) & (below < len(tops)), below + 1, 0)
-    codes = np.empty(len(cells), np.uint8)
-    for start in range(0, len(cells), _CHUNK):
-        part = cells[start : start + _CHUNK]
-        found = table.take(squares(part))
+
+    def codes(part: slice) -> Ints:
+        found = table.take(squares(cells[part]))
         unsure = (found == 0).nonzero()[0]
-        found[unsure] = _codes_by_search(part.take(unsure), tops)
-        codes[start : start + _CHUNK] = found
-    return codes
+        found[unsure] = _codes_by_search(cells[part].take(unsure), tops)
+        return found
+
+    return fill_in_pieces(np.empty(len(cells), np.uint8), codes)

@@ -5,14 +5,16 @@ tree does not depend on the order of its rows, and subtracting one sum from anot
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree_export.tables.columns import Numbers, TypedColumn
 from dtree_export.training.arrays import Floats, Ints
+from dtree_export.training.threads import PIECE, fill_in_pieces, in_pieces
 
 _SUM_BITS = 50
 
@@ -28,12 +30,6 @@ class Goal:
     numbers: Floats | None  # (rows,), a regression's target less its median, times `scale`
     moments: Floats | None  # (rows,), whole: `numbers` times weight over `unit`
     scale: int  # a power of two
-
-    def take(self, rows: Ints) -> "Goal":
-        """Return the goal of a table that has just these rows."""
-        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        taken: dict[str, Any] = {name: part.take(rows) for name, part in arrays.items()}
-        return replace(self, **taken)
 
 
 def goal_of(target: TypedColumn, weights: Floats | None) -> Goal:
@@ -75,18 +71,42 @@ class Sample:
 
     @cached_property
     def labels(self) -> Ints:
-        return self.goal.labels.take(self.rows)
-
-    @cached_property
-    def class_and_node(self) -> Ints:
-        """Each row's place in an array of (classes, nodes)."""
-        return self.labels * np.int64(self.nodes) + self.node
+        return self._gathered(self.goal.labels)
 
     @cached_property
     def measures(self) -> list[Floats]:
         """What is summed beside the count of rows: the weights, then the moments, if any."""
         both = (self.goal.weights, self.goal.moments)
-        return [measure.take(self.rows) for measure in both if measure is not None]
+        return [self._gathered(measure) for measure in both if measure is not None]
+
+    def prepare(self) -> None:
+        """Work out what counting needs, before threads share the sample and wait on each other."""
+        _ = self.labels, self.measures, self.class_and_node
+
+    def _gathered(self, column: NDArray[Any]) -> NDArray[Any]:
+        return fill_in_pieces(
+            np.empty(len(self.rows), column.dtype), lambda part: column.take(self.rows[part])
+        )
+
+    def _places(self, part: slice) -> Ints:
+        return self.goal.labels.take(self.rows[part]) * np.intp(self.nodes) + self.node[part]
+
+    @cached_property
+    def class_and_node(self) -> Ints:
+        """Each row's place in an array of (classes, nodes)."""
+        return fill_in_pieces(np.empty(len(self.rows), np.intp), self._places)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The rows and then each measure, as (1 + measures, classes, nodes)."""
+        size, measures = self.goal.classes * self.nodes, self.measures
+
+        def sums(part: slice) -> Floats:
+            places, amounts = self._places(part), (None, *(m[part] for m in measures))
+            return np.array([np.bincount(places, amount, size) for amount in amounts], float)
+
+        parts = in_pieces(len(self.rows), sums, max(PIECE, 4 * size))
+        return reduce(np.add, parts).reshape(-1, self.goal.classes, self.nodes)
 
     def of_nodes(self, wanted: Ints) -> "Sample":
         """Keep the rows of some nodes, which are numbered anew. `wanted` is in rising order."""
@@ -94,6 +114,11 @@ class Sample:
             return self
         renumbered = np.full(self.nodes, -1)
         renumbered[wanted] = np.arange(len(wanted))
-        node = renumbered.take(self.node)
-        kept = (node >= 0).nonzero()[0]
-        return Sample(self.goal, self.rows.take(kept), node.take(kept), len(wanted))
+
+        def keep(part: slice) -> tuple[Ints, Ints]:
+            node = renumbered.take(self.node[part])
+            kept = (node >= 0).nonzero()[0]
+            return self.rows[part].take(kept), node.take(kept)
+
+        rows, node = map(np.concatenate, zip(*in_pieces(len(self.rows), keep), strict=True))
+        return Sample(self.goal, rows, node, len(wanted))

@@ -1,6 +1,6 @@
 """How mixed a node is, and how much a split unmixes it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
@@ -15,14 +15,14 @@ Criterion = Literal["entropy", "gini", "squared error"]
 LEADING_CLASSES = 3
 
 
-def x_log_x(amounts: Ints) -> Floats:
+def x_log_x(amounts: Ints | Floats) -> Floats:
     """Return x·log2(x), which is 0 at 0. Amounts are whole."""
     floats = np.maximum(amounts, 1, dtype=float)
     floats *= np.log2(floats)
     return floats
 
 
-def square(amounts: Ints) -> Floats:
+def square(amounts: Ints | Floats) -> Floats:
     return np.square(amounts, dtype=float)
 
 
@@ -48,16 +48,11 @@ def summarise(sample: Sample, criterion: Criterion) -> Summary:
     goal = sample.goal
     if goal.numbers is not None:
         return _summarise_numbers(sample, goal.numbers.take(sample.rows))
-    shape = (goal.classes, sample.nodes)
-    if goal.classes * sample.nodes <= 16 * len(sample.rows):
-        keys, labels = sample.class_and_node, None
-    else:
-        keys, labels, shape = _renumber_classes(sample)
-    amounts = np.bincount(keys, minlength=shape[0] * shape[1]).reshape(shape)
-    rows = amounts.sum(axis=0)
-    if goal.weights is not None:
-        amounts = np.bincount(keys, sample.measures[0], amounts.size).reshape(shape)
-    weight = amounts.sum(axis=0, dtype=float)
+    labels = None
+    if goal.classes * sample.nodes > 16 * len(sample.rows):
+        sample, labels = _with_own_classes(sample)
+    rows, amounts = sample.totals[0].sum(axis=0).astype(int), sample.totals[-1]
+    weight = amounts.sum(axis=0)
     term = x_log_x if criterion == "entropy" else square
     impurity = _mixture(criterion, weight, term(amounts).sum(axis=0)) / weight
     leaders: Ints = (-amounts).argsort(axis=0, kind="stable")[:LEADING_CLASSES]
@@ -77,16 +72,20 @@ def _effective(sample: Sample, rows: Ints, weight: Floats) -> Floats:
     return np.round(weight**2 / squares, 4)
 
 
-def _renumber_classes(sample: Sample) -> tuple[Ints, Ints, tuple[int, int]]:
-    """Number each node's own classes from 0, as small nodes have few of many classes."""
+def _with_own_classes(sample: Sample) -> tuple[Sample, Ints]:
+    """Number each node's own classes from 0, as small nodes have few of many classes.
+
+    Return the new sample, and the real labels as (own classes, nodes).
+    """
     classes = sample.goal.classes
     pairs, pair = np.unique(sample.node * classes + sample.labels, return_inverse=True)
     node, label = np.divmod(pairs, classes)
     own = np.arange(len(pairs)) - changes(node).nonzero()[0].take(node)
-    shape = (int(own.max()) + 1, sample.nodes)
-    labels = np.zeros(shape, int)
+    labels = np.zeros((own.max() + 1, sample.nodes), int)
     labels[own, node] = label
-    return (own * sample.nodes + node).take(pair), labels, shape
+    weights = next(iter(sample.measures), None)
+    goal = replace(sample.goal, classes=len(labels), labels=own.take(pair), weights=weights)
+    return Sample(goal, np.arange(len(pair)), sample.node, sample.nodes), labels
 
 
 def _summarise_numbers(sample: Sample, numbers: Floats) -> Summary:
@@ -107,7 +106,7 @@ def _summarise_numbers(sample: Sample, numbers: Floats) -> Summary:
     return Summary(rows, effective, classes, weight, error / weight, loss, leaders)
 
 
-def _mixture(criterion: Criterion, weight: Ints, terms: Floats) -> Floats:
+def _mixture(criterion: Criterion, weight: Ints | Floats, terms: Floats) -> Floats:
     """Return impurity times weight, from the sum of each class's term."""
     return x_log_x(weight) - terms if criterion == "entropy" else weight - terms / weight
 

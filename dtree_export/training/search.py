@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from dtree_export.training import scan
-from dtree_export.training.arrays import Flags, Floats, Ints, ranges, spread
+from dtree_export.training.arrays import Flags, Floats, Ints, ranges
 from dtree_export.training.cells import Cells
 from dtree_export.training.count import Block, cells_of_histogram, count, histogram
 from dtree_export.training.encode import Coded
@@ -15,6 +15,7 @@ from dtree_export.training.evidence import naming_bits
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Criterion, Gauge, Summary
 from dtree_export.training.splits import Splits
+from dtree_export.training.threads import spread
 
 Shape = Literal["each value", "one value", "two sets"]
 
@@ -47,11 +48,8 @@ class Halves:
     def smaller(self) -> Sample:
         return self.children.of_nodes(self.is_smaller.nonzero()[0])
 
-    def histogram(self, block: Block, index: int) -> Ints | None:
-        """Return the level's histogram for a block, if the last level kept its own."""
-        last = self.last.scanned[index].kept
-        if last is None:
-            return None
+    def histogram(self, block: Block, last: Ints) -> Ints:
+        """Return the level's histogram for a block, given the last level's."""
         pair = self.searched // 2
         sums = histogram(block, self.smaller).take(pair, axis=2)
         larger = (~self.is_smaller[self.searched]).nonzero()[0]
@@ -150,21 +148,32 @@ class Searcher:
     def search(self, sample: Sample, summary: Summary, halves: Halves | None = None) -> Found:
         """Search a level, with help from the last one's histograms if it is given."""
 
+        blocks, shape = self.blocks, (sample.nodes, len(self.coded.columns))
+        keeps = [b.fill(sample) >= _KEPT_FILL and len(sample.rows) >= _KEPT_ROWS for b in blocks]
+        earlier = [
+            halves.last.scanned[index].kept if halves and keep else None
+            for index, keep in enumerate(keeps)
+        ]
+        if halves and any(last is not None for last in earlier):
+            halves.smaller.prepare()
+        if any(last is None for last in earlier):
+            sample.prepare()
+
         def work(index: int) -> _Scanned:
-            block = self.blocks[index]
-            kept = None
-            if block.fill(sample) < _KEPT_FILL or len(sample.rows) < _KEPT_ROWS:
-                cells = count(block, sample)
-            else:
-                kept = halves.histogram(block, index) if halves else None
-                if kept is None:
-                    kept = histogram(block, sample)
-                cells = cells_of_histogram(block, sample.goal, kept)
+            block, last, kept = blocks[index], earlier[index], None
+            if halves and last is not None:
+                kept = halves.histogram(block, last)
+            elif keeps[index]:
+                kept = histogram(block, sample)
+            cells = (
+                count(block, sample)
+                if kept is None
+                else cells_of_histogram(block, sample.goal, kept)
+            )
             best = self._scan(block, cells, sample, summary)
             return _Scanned(block, cells.groups.starts, cells.groups.sizes, cells.code, best, kept)
 
-        shape = (sample.nodes, len(self.coded.columns))
-        scanned = spread(work, range(len(self.blocks)), len(sample.rows) * shape[1])
+        scanned = spread(work, range(len(blocks)), len(sample.rows) * shape[1])
         arrays = np.empty(shape), np.empty(shape), np.empty(shape, int)
         found = Found(*arrays, self.coded.is_number, summary, scanned)
         for part in scanned:

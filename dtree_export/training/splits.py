@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dtree_export.model.tree import Value
-from dtree_export.training.arrays import Ints, changes, step_lookup
+from dtree_export.training.arrays import Ints, changes
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,10 @@ class Splits:
         above = (self.branch != 0) & (self.code != 0)
         return low, np.minimum.reduceat(np.where(above, self.code, self.code.max()), self.starts)
 
-    def children(self, node: Ints, codes: Ints, widths: Ints) -> Ints:
-        """Return the child, numbered across all the splits, for each row's node and code."""
+    def steps(self) -> tuple[Ints, Ints, Ints]:
+        """Return the node, the first code and the child of each run of codes that go one way."""
         child = self.first_child.take(self.node) + self.branch
         code = self.code.copy()
         code[self.starts] = 0
         steps = changes(child).nonzero()[0]
-        offsets = widths.cumsum() - widths
-        starts = offsets.take(self.node.take(steps)) + code.take(steps)
-        return step_lookup(starts, child.take(steps), offsets.take(node) + codes, widths.sum())
+        return self.node.take(steps), code.take(steps), child.take(steps)
