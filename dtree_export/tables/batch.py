@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import check_choice, notice
@@ -15,10 +16,11 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.formats import open_source
 from dtree_export.tables.locate import expectation, name_columns, place_of
 from dtree_export.tables.match import Matcher
+from dtree_export.tables.names import Names
 from dtree_export.tables.options import TableOptions, settled
 from dtree_export.tables.reading import Reading
 from dtree_export.tables.route import Router
-from dtree_export.tables.source import Chunk, Source, code_type, spread
+from dtree_export.tables.source import Chunk, Source, cast, code_type, new_category_type, spread
 
 _ROWS_AT_ONCE = 10_000
 
@@ -72,36 +74,41 @@ def open_stream(
     check_choice("unseen", unseen, get_args(Unseen))
     options, decimal = _as_trained(model, settled(options))
     with open_source(data, options, expectation(model, options)) as source:
-        reading = Reading(source, options, decimal)
-        matchers = [Matcher(feature, reading, unseen == "error") for feature in model.used]
-        target = Matcher(model.target, reading, refuses_unseen=False)
         if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return
-        names = name_columns(model, source, options)
-        places = [place_of(feature, names, model) for feature in model.used]
-        truth = None
-        if labels is not False and (given := options.get("target")) is not None:
-            truth = names.resolve(given, "--target")
-        elif labels or (labels is None and names.find(model.target.name) is not None):
-            truth = place_of(model.target, names, model)
-        wanted = {*places, *(() if truth is None else [truth])}
-
-        def typed(chunk: Chunk) -> tuple[Chunk, Batch]:
-            pairs = zip(matchers, places, strict=True)
-            columns = {m.column.name: m.typed(chunk[place], chunk.lines) for m, place in pairs}
-            answers = None if truth is None else target.typed(chunk[truth], chunk.lines)
-            return chunk, Batch(len(chunk.lines), columns, answers)
-
+        reading, names = Reading(source, options, decimal), name_columns(model, source, options)
+        features = [
+            Matcher(feature, place_of(feature, names, model), reading, unseen == "error")
+            for feature in model.used
+        ]
+        place = None if labels is False else _target_place(model, names, options, bool(labels))
+        target = None if place is None else Matcher(model.target, place, reading, False)
+        matchers = [*features, target] if target else features
         if not whole_rows and (plain := reading.plain_type):
-            numbers = [at for at, used in zip(places, model.used, strict=True) if not used.values]
-            source.shortcuts.update(dict.fromkeys(map(str, numbers), plain))
+            source.shortcuts.update({str(m.place): plain for m in features if not m.column.values})
         every = whole_rows or not source.typed
-        chunks = source.chunks(range(len(names.all)) if every else sorted(wanted))
-        yield Stream(source, names.all, map(typed, chunks))
-    for line in (*source.notes, *(matcher.report() for matcher in (*matchers, target))):
+        places = range(len(names.all)) if every else sorted({m.place for m in matchers})
+        batches = ((chunk, _typed(chunk, features, target)) for chunk in source.chunks(places))
+        yield Stream(source, names.all, batches)
+    for line in (*source.notes, *(matcher.report() for matcher in matchers)):
         if line:
             notice(line)
+
+
+def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:
+    if (given := options.get("target")) is not None:
+        return names.resolve(given, "--target")
+    is_wanted = required or names.find(model.target.name) is not None
+    return place_of(model.target, names, model) if is_wanted else None
+
+
+def _typed(chunk: Chunk, features: list[Matcher], target: Matcher | None) -> Batch:
+    # Finding the distinct values of all the columns at once takes every core.
+    words = [m.place for m in features if m.column.values and chunk[m.place].dtype == pl.String]
+    coded = Chunk(cast(chunk.cells, {str(at): new_category_type() for at in words}), chunk.lines)
+    columns = {matcher.column.name: matcher.typed(coded) for matcher in features}
+    return Batch(len(chunk.lines), columns, target.typed(coded) if target else None)
 
 
 def _as_trained(model: Model, options: TableOptions) -> tuple[TableOptions, str | None]:

@@ -1,6 +1,6 @@
 """Collects a whole table's columns, quickly and in little memory."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
@@ -10,10 +10,9 @@ import polars as pl
 
 from dtree_export.model.tree import MAX_WHOLE
 from dtree_export.tables.numbers import has_leading_zero
-from dtree_export.tables.source import Chunk, Source, floats, new_category_type
+from dtree_export.tables.source import MANY_ROWS, Chunk, Source, cast, floats, new_category_type
 
 _NUMBER_SAMPLE, _WORD_SAMPLE = 100, 5000
-_MANY_ROWS = 2000
 
 
 def gather(
@@ -39,12 +38,12 @@ def gather(
     lines = []
     for chunk in chain([first], _ahead(chunks)):
         cells = chunk.cells if chunk.cells.columns == names else chunk.cells[names]
-        part = _cast(cells, types)
+        part = cast(cells, types)
         lost = _lost_cells(cells, part)
         if new := {name: new_category_type() for name in lost - numbers}:
             types |= new
-            part = part.with_columns(_cast(cells[list(new)], new))
-            parts = [_cast(earlier, new) for earlier in parts]
+            part = part.with_columns(cast(cells[list(new)], new))
+            parts = [cast(earlier, new) for earlier in parts]
         lost |= _codes(cells, wholes)
         for name in list(grown):
             if name in lost or not _grow(grown[name], part[name], name in wholes):
@@ -57,16 +56,6 @@ def gather(
     if failed := numbers - grown.keys():
         columns += gather(source, sorted(map(int, failed)), (), number).cells.get_columns()
     return Chunk(pl.DataFrame(columns), np.concatenate(lines))
-
-
-def _cast(cells: pl.DataFrame, types: Mapping[Any, Any]) -> pl.DataFrame:
-    """Cast some columns. A cell that does not fit its type becomes null."""
-    # A query runs on every core, but costs time for each column.
-    if cells.height >= _MANY_ROWS:
-        return cells.cast(types, strict=False)
-    return pl.DataFrame(
-        [c.cast(types[c.name], strict=False) if c.name in types else c for c in cells]
-    )
 
 
 def _grow(grown: bytearray, column: pl.Series, is_whole: bool) -> bool:
@@ -92,7 +81,7 @@ def _ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 def _word_types(first: Chunk, names: list[str]) -> dict[str, pl.DataType]:
     """A fixed list of values is the quicker and smaller, for as long as no other value comes."""
     types: dict[str, pl.DataType] = {name: new_category_type() for name in names}
-    for name in names if first.cells.height >= _MANY_ROWS else ():
+    for name in names if first.cells.height >= MANY_ROWS else ():
         seen = first.cells[name].head(_WORD_SAMPLE).unique(maintain_order=True).drop_nulls()
         if 10 * len(seen) < _WORD_SAMPLE:
             types[name] = pl.Enum(seen)

@@ -14,7 +14,16 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.numbers import are_codes
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading, first_row
-from dtree_export.tables.source import Codes, Wish, code_type, factorize, floats, spread, tally
+from dtree_export.tables.source import (
+    Codes,
+    Wish,
+    code_type,
+    factorize,
+    floats,
+    is_text,
+    spread,
+    tally,
+)
 from dtree_export.tables.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS, case_matters, fold
 
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
@@ -56,7 +65,7 @@ def survey(
 
 def as_words(name: str, cells: pl.Series, reading: Reading) -> pl.Series:
     """Return a column that is not of numbers as text."""
-    if cells.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum):
+    if is_text(cells):
         return cells
     if cells.dtype.base_type() in (pl.Date, pl.Datetime, pl.Time, pl.Null, pl.Boolean):
         return cells.cast(pl.String)
@@ -139,7 +148,7 @@ def _refuse_mistakes(
             f"it, or name it with --missing if it means missing{otherwise}.",
         )
     reading.find(
-        "Read as categories, as they mix numbers and text: {}.",
+        "Text among the numbers makes categories of {}. If it means missing, pass --missing.",
         f"{quoted(words.name)} (such as {quoted(text)})",
     )
 

@@ -16,7 +16,7 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.infer import as_words
 from dtree_export.tables.phrases import counted, listed, quoted
 from dtree_export.tables.reading import Reading, first_row
-from dtree_export.tables.source import code_type, factorize, floats, spread, tally
+from dtree_export.tables.source import Chunk, code_type, factorize, floats, spread, tally
 from dtree_export.tables.spelling import (
     BOOLEANS,
     MARKERS,
@@ -36,14 +36,15 @@ class Matcher:
     """Types one column, a chunk at a time, and counts the values that the tree has not seen."""
 
     column: Column
+    place: int
     reading: Reading
     refuses_unseen: bool
     _unseen: Counter[Value] = field(default_factory=Counter)
     _unseen_rows: int = 0
 
-    def typed(self, cells: pl.Series, lines: Lines) -> TypedColumn:
+    def typed(self, chunk: Chunk) -> TypedColumn:
         """A category's `values` are the tree's, followed by those that it has not seen."""
-        column = self.column
+        column, cells, lines = self.column, chunk[self.place], chunk.lines
         if column.type == "number":
             return Numbers(column.name, self._numbers(cells, lines))
         if cells.dtype.is_float():

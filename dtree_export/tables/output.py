@@ -27,6 +27,7 @@ from dtree_export.tables.numbers import is_number
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.route import Router
+from dtree_export.tables.source import is_text
 
 Explainer = Callable[[dict[str, Value | None]], str]
 
@@ -34,6 +35,7 @@ _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "par
 # Probabilities and explanations can make a row far longer than it came.
 _CELLS_AT_ONCE = 2_000_000
 _EXPLANATION_CELLS = 20
+_NOT_FOR_CSV = (pl.Binary, pl.Duration, pl.Object)
 _FORMULA = r"^[=+\-@\t\r]"
 
 
@@ -157,11 +159,7 @@ def _write_csv(
     first, guarded = next(frames), 0
     for frame in chain([header, first], frames):
         for column in frame:
-            if column.dtype.is_nested() or column.dtype.base_type() in (
-                pl.Binary,
-                pl.Duration,
-                pl.Object,
-            ):
+            if column.dtype.is_nested() or column.dtype.base_type() in _NOT_FOR_CSV:
                 raise TableError(
                     f"CSV cannot hold the {column.dtype.base_type()} values of column "
                     f"{quoted(names[int(column.name)])}. Write to a .parquet file."
@@ -179,11 +177,7 @@ def _write_csv(
 
 def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     """Put an apostrophe before each text that a spreadsheet would run, and count those."""
-    texts = [
-        c.cast(pl.String)
-        for c in frame
-        if c.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
-    ]
+    texts = [column.cast(pl.String) for column in frame if is_text(column)]
     changed, count = [], 0
     for column in _starting_with_signs(texts):
         cell = pl.first()

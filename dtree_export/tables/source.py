@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
 
+MANY_ROWS = 2000
 _SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
@@ -82,16 +83,30 @@ def new_category_type() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def is_text(cells: pl.Series) -> bool:
+    return cells.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
+
+
+def cast(cells: pl.DataFrame, types: Mapping[Any, Any]) -> pl.DataFrame:
+    """Cast some columns. A cell that does not fit its type becomes null."""
+    # A query runs on every core, but costs time for each column.
+    if cells.height >= MANY_ROWS:
+        return cells.cast(types, strict=False)
+    return pl.DataFrame(
+        [c.cast(types[c.name], strict=False) if c.name in types else c for c in cells]
+    )
+
+
 def factorize(cells: pl.Series) -> tuple[Codes, pl.Series]:
     """Return each row's code, -1 for null, and the distinct values as they first appear."""
     if cells.dtype == pl.String:
         cells = cells.cast(new_category_type())
-    if cells.dtype.base_type() not in (pl.Categorical, pl.Enum):
+    if not is_text(cells):
         distinct = cells.unique(maintain_order=True).drop_nulls()
         found = cells.replace_strict(distinct, pl.Series(np.arange(len(distinct))), default=-1)
         return found.to_numpy().astype(code_type(len(distinct))), distinct
     physical = cells.to_physical()
-    null = cast(int, physical.max() or 0) + 1
+    null = int(physical.max() or 0) + 1  # type: ignore[arg-type]
     distinct = cells.head(_SAMPLE).unique(maintain_order=True).drop_nulls()
     if len(distinct) < null and len(cells) > _SAMPLE:
         distinct = cells.unique(maintain_order=True).drop_nulls()
@@ -116,7 +131,7 @@ def floats(cells: pl.Series) -> NDArray[np.float64]:
 
 def spread(each: Any, codes: Codes, missing: Any) -> Any:
     """Give each row what its distinct value has in `each`, and `missing` where its code is -1."""
-    return np.append(each, np.array(missing, each.dtype))[codes]
+    return np.append(each, np.array(missing, each.dtype)).take(codes)
 
 
 def tally(codes: Codes, count: int) -> NDArray[np.intp]:

@@ -35,7 +35,7 @@ def test_class_scores_are_scikit_learns():
 
 @pytest.mark.parametrize("scale", [1, 1e200])
 def test_regression_scores_are_scikit_learns(scale):
-    tree = dt.train([[1, 1.5 * scale], [2, 4.5 * scale]], task="regression")
+    tree = dt.train([[1, 1.5 * scale], [2, 4.5 * scale]], task="regression", algorithm="cart")
     truth, said = [1, 2.5, 6], [1.5, 1.5, 4.5]
     scores = tree.evaluate([[x, y * scale] for x, y in zip([1, 1, 2], truth, strict=True)])
     assert scores.r2 == pytest.approx(metrics.r2_score(truth, said))

@@ -191,6 +191,12 @@ def test_a_textbook_tree_needs_names_for_a_headerless_file(save):
     assert tree.evaluate(save("a,b,fish\n1,1,yes\n0,1,no\n"), target="fish").accuracy == 1
 
 
+def test_true_answers_are_taken_if_the_table_has_them(tree):
+    frame = pl.DataFrame(CLEAN)
+    assert cells(typed_columns(tree.model, frame, "error", {}, None).labels) == CLEAN["repaid"]
+    assert typed_columns(tree.model, frame.drop("repaid"), "error", {}, None).labels is None
+
+
 def test_no_rows_give_no_answers(tree):
     assert tree.predict([]) == tree.predict(pd.DataFrame(columns=NAMES)) == []
     assert tree.predict_proba(pl.DataFrame(CLEAN).clear()).shape == (0, 2)

@@ -104,7 +104,7 @@ def test_bad_cells_are_named(read, written, options, message):
 
 def test_any_other_mix_is_a_category_with_a_note(read):
     table = read(column(*[*range(10), "5more"] * 2))
-    assert "Read as categories, as they mix numbers and text: 'x' (such as '5more')." in table.notes
+    assert "makes categories of 'x' (such as '5more')" in table.notes[-1]
 
 
 @pytest.mark.parametrize("quote", ["", '"', " "])
