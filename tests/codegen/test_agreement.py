@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from tests.codegen.running import TARGETS, WARNINGS, assert_agree, job, verdicts
-from tests.codegen.trees import TRAPS
+from tests.codegen.trees import TEXT_TRAPS, TRAPS
 from tests.random_trees import random_document, random_row
 from tests.support import cases
 
 CASES = {param.id: param.values[0] for param in cases("valid")}
-SEEDS = [f"seed {seed}" for seed in range(16)]
+SEEDS = [f"seed {seed}" for seed in range(20)]
 NAMES = [*CASES, *TRAPS, *SEEDS]
 
 
@@ -42,17 +42,20 @@ def _renamed(part, old, new):
 
 @functools.cache
 def all_jobs(target):
-    """Return (name, job) pairs. `unseen` changes nothing in a tree with no categories."""
+    """Return (name, job) pairs. Those that fail on an unseen value also have probabilities."""
     jobs = []
     for name, document, rows in _documents():
-        has_categories = any("values" in feature for feature in document["features"])
-        for unseen in ("error", "fallback")[: 1 + (has_categories and name not in _TEXT_ONLY)]:
+        for unseen in _settings(name, document):
             made = job(document, target, unseen, unseen == "error", f"tree{len(jobs)}")
             jobs.append((name, replace(made, rows=[*made.rows, *rows])))
     return jobs
 
 
-_TEXT_ONLY = list(TRAPS)[list(TRAPS).index("quotes and backslashes") :]
+def _settings(name, document):
+    if name in SEEDS:
+        return [("error", "fallback")[SEEDS.index(name) % 2]]
+    has_categories = any("values" in feature for feature in document["features"])
+    return ["error", "fallback"] if has_categories and name not in TEXT_TRAPS else ["error"]
 
 
 @functools.cache

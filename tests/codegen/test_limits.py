@@ -31,10 +31,9 @@ def test_20000_leaves(target):
 
 
 def test_spark_nests_what_would_be_too_large_flat():
-    made = job(bushy(501), "spark", rows=spread(501, 1))
-    assert made.text.count("CASE") > 1
-    assert job(bushy(500), "spark", rows=[]).text.count("CASE") == 1
-    assert_agree([made])
+    # The nested form is run with the other trees, in one session.
+    counts = [bushy(n).export("sql", dialect="spark").count("CASE") for n in (500, 501)]
+    assert counts[0] == 1 < counts[1]
 
 
 @pytest.mark.parametrize(("dialect", "leaves"), [("spark", 20_000), ("sqlite", 25_001)])

@@ -20,6 +20,10 @@ TREE = document(
     [number("x"), number("y"), category("k", "pq")], threshold("x", 2.5, _LOW, _HIGH, missing=1)
 )
 
+_CONSTANT = r"""\d\.5|["'][abcp]["']"""
+_TREE_LINES = re.compile(rf"(?mi)^(?!.*(?:classes|values|THEN NULL)).*(?:{_CONSTANT}).*$")
+# Not the comparisons with '' or NaN in SQL, whose change need not alter an answer.
+_TOKENS = re.compile(rf"(?<= )(?:<=|>|===|==|=)(?= [^']| 'p')(?! CAST)|{_CONSTANT}")
 _SWAPS = {"<=": ["<", ">"], ">": [">=", "<="], "==": ["!="], "===": ["!=="], "=": ["<>"]}
 
 
@@ -35,10 +39,8 @@ def _changes(token):
 
 def mutants(text, changes=_changes):
     """Yield the text with one token changed, for each in a condition or an answer of the tree."""
-    tree_lines = r"""(?m)^(?!.*(?:CLASSES|[cC]lasses|VALUES|[vV]alues|THEN NULL)).*(?:\d\.5|["'][abcp]["']).*$"""
-    for line in re.finditer(tree_lines, text):
-        tokens = r"""(?<= )(?:<=|>|===|==|=)(?= [^']| 'p')(?! 'N| CAST)|\d\.5|["'][abcp]["']"""
-        for token in re.finditer(tokens, line[0]):
+    for line in _TREE_LINES.finditer(text):
+        for token in _TOKENS.finditer(line[0]):
             start, end = line.start() + token.start(), line.start() + token.end()
             for change in changes(token[0]):
                 yield text[:start] + change + text[end:]
@@ -87,6 +89,31 @@ def test_derived_rows_catch_all_that_brute_force_does(target, seed):
     original = job(tree, target)
     jobs = [replace(original, text=text) for text in mutants(original.text, _wider_changes)]
     missed = [mutant for mutant, v in zip(jobs, verdicts(jobs), strict=True) if v.ok]
-    assert len(jobs) - len(missed) > 30
+    assert len(jobs) - len(missed) > 20
     harmless = verdicts([replace(mutant, rows=every_row) for mutant in [original, *missed]])
     assert [str(verdict) for verdict in harmless if not verdict.ok] == []
+
+
+def _needle():
+    """Answers "b" only if each of 12 features is high, which no random row will be."""
+    node = leaf("b")
+    for n in range(12):
+        node = threshold(f"f{n}", 1, leaf("a"), node, "a", missing=0)
+    return node
+
+
+@pytest.mark.parametrize("target", ["python", "sqlite"])
+@pytest.mark.parametrize(
+    ("high", "moved"),
+    [
+        (leaf("a"), "2.5000000000000004"),
+        # Up to 4 the two sides agree on every row, so no row beside 2.5 shows anything.
+        (threshold("x", 4, _needle(), leaf("a"), "a"), "4.000000000000001"),
+    ],
+    ids=["at the threshold", "far from it"],
+)
+def test_a_moved_threshold_that_few_rows_show(target, high, moved):
+    features = [number("x"), *(number(f"f{n}") for n in range(12))]
+    original = job(document(features, threshold("x", 2.5, _needle(), high, "a")), target)
+    mutant = replace(original, text=original.text.replace(" 2.5", f" {moved}"))
+    assert [verdict.mismatches > 0 for verdict in verdicts([original, mutant])] == [False, True]

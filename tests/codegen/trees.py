@@ -150,15 +150,7 @@ def _one_branch(feature, value, labels=("a", "b", "c")):
 
 _GROUPS = two_large_sets([-0.0, *(n - 5.5 for n in range(12))], {"?": None, "zero": 0})
 
-TRAPS = {
-    "no features": document([], leaf("a")),
-    "doubles keep every bit": with_numbers(awkward_doubles()),
-    "labels past 32 bits": _one_branch(category("x", "pq"), "p", (2**53, -(2**53), 3.0)),
-    "labels with fractions": _one_branch(category("x", "pq"), "p", (0.1, 2, 1e-7)),
-    "a boolean seen one way": _one_branch(category("x", [True]), True),
-    "branches that no row reaches": _dead_branches(),
-    "sets of numbers, and a zero with a sign": _GROUPS,
-    "sets sorted beyond ASCII": two_large_sets(["Z", "a", "é", "\uffee", "🌳", "清", "B", *"1234"]),
+TEXT_TRAPS = {
     "quotes and backslashes": with_texts(['"', "'", "''", "\\", "a\\", "\\'", "\\n", '"""', "`"]),
     "line breaks": with_texts(["a\nb", "a\rb", "a\r\nb", "\t", "\u2028", "\u2029", "\x85", "\x1a"]),
     "comment marks": with_texts(["*/", "/*", "//", "--", "#", ";", "\\.", "</script>"]),
@@ -186,8 +178,22 @@ TRAPS = {
     "micro and mu": with_names(["µ", "mu", "ª", "a", "ﬁ", "fi"]),
     "names in other scripts": with_names(["纹理", "色泽", "größe", "ßeta", "возраст", "α", "나이"]),
     "names with quotes": with_names(['q"', "q'", "q`", "q\\", "q*/", "q\n", "q\r", "q.r", "{q}"]),
+}
+TRAPS = TEXT_TRAPS | {
+    "no features": document([], leaf("a")),
+    "one leaf, with probabilities": document(
+        [number("x")], leaf("a") | {"counts": {"a": 2, "c": 1}}
+    ),
+    "doubles keep every bit": with_numbers(awkward_doubles()),
+    "labels past 32 bits": _one_branch(category("x", "pq"), "p", (2**53, -(2**53), 3.0)),
+    "labels with fractions": _one_branch(category("x", "pq"), "p", (0.1, 2, 1e-7)),
+    "a boolean seen one way": _one_branch(category("x", [True]), True),
+    "branches that no row reaches": _dead_branches(),
+    "sets of numbers, and a zero with a sign": _GROUPS,
+    "sets sorted beyond ASCII": two_large_sets(["Z", "a", "é", "\uffee", "🌳", "清", "B", *"1234"]),
     "depth 256": deep(),
     "more features than a Java method has parameters": many_features(130),
     "a split of 150 ways": many_ways(150),
+    "more answers than one function or flat Spark CASE has": bushy(501),
     "1,000 classes": many_classes(),
 }

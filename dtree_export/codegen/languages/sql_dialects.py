@@ -150,7 +150,8 @@ class Spark(Dialect):
     forbidden = ("\0", "${")
 
     def identity(self, name: str) -> object:
-        return name.upper().lower()
+        # As Java's equalsIgnoreCase does, a letter at a time.
+        return tuple(letter.upper().lower() for letter in name)
 
     def string(self, text: str) -> str:
         return _with_backslashes(text).replace("${", "\\u0024{")
