@@ -1,0 +1,170 @@
+"""The trainer as scikit-learn estimators, which take frames as they are."""
+
+import sys
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from dtree_export.api import Tree, train
+from dtree_export.errors import DtreeWarning, TableError
+from dtree_export.training.options import Algorithm, Pruner, Task
+
+__all__ = ["TreeClassifier", "TreeRegressor"]
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """The parameters are `train`'s options of the same names."""
+
+    tree_: Tree
+
+    def __init__(
+        self,
+        algorithm: Algorithm = "auto",
+        *,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_leaf: int | None = None,
+        prune: Pruner | None = None,
+        categorical: list[str] | None = None,
+        keep: list[str] | None = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.max_depth = max_depth
+        self.max_leaves = max_leaves
+        self.min_leaf = min_leaf
+        self.prune = prune
+        self.categorical = categorical
+        self.keep = keep
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _frame(self, X: Any, *, reset: bool) -> Any:
+        """Return a pandas or polars frame whose columns have the names that the tree knows."""
+        is_pandas = "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+        is_frame = is_pandas or isinstance(X, pl.DataFrame)
+        checks = {} if is_frame else {"dtype": float, "ensure_all_finite": False}
+        X = validate_data(self, X, reset=reset, skip_check_array=is_frame, **checks)
+        numbered = [f"col{index + 1}" for index in range(self.n_features_in_)]
+        names = list(getattr(self, "feature_names_in_", numbered))
+        if is_pandas:
+            return X.set_axis(names, axis=1)
+        return pl.DataFrame(X, schema=names, orient=None if is_frame else "row")
+
+    def _train(self, X: Any, y: Any, task: Task, weights: Any) -> None:
+        name = getattr(y, "name", None)
+        frame = self._frame(X, reset=True)
+        columns = list(frame.columns)
+        target = _unused(name if isinstance(name, str) and name else "target", columns)
+        added = {target: _targets(y, task).tolist()}
+        check_consistent_length(frame, added[target])
+        weight = None if weights is None else _unused("weight", [*columns, target])
+        if weight:
+            added[weight] = _check_sample_weight(weights, frame, ensure_non_negative=True).tolist()
+        if isinstance(frame, pl.DataFrame):
+            frame = frame.with_columns(pl.Series(key, cells) for key, cells in added.items())
+        else:
+            frame = frame.assign(**added)
+        options = self.get_params()
+        options.pop("class_weight", None)
+        if not hasattr(self, "feature_names_in_"):
+            # With no names to go by, a column that looks like a row number may well be a feature.
+            options["keep"] = columns
+        with warnings.catch_warnings(action="ignore", category=DtreeWarning):
+            self.tree_ = train(frame, target=target, task=task, weight=weight, **options)
+
+    def _answers(self, X: Any) -> list[Any]:
+        check_is_fitted(self)
+        return self.tree_.predict(self._frame(X, reset=False))
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
+
+
+def _targets(y: Any, task: Task) -> NDArray[Any]:
+    if y is None:
+        raise TableError("This estimator requires y to be passed, but the target y is None.")
+    dtype = float if task == "regression" else None
+    checked = check_array(y, dtype=dtype, ensure_2d=False, input_name="y")
+    targets: NDArray[Any] = column_or_1d(checked, warn=True)
+    return targets
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A classification tree. After `fit`, `tree_` is a `dtree_export.Tree`."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm = "auto",
+        *,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_leaf: int | None = None,
+        prune: Pruner | None = None,
+        categorical: list[str] | None = None,
+        keep: list[str] | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+    ) -> None:
+        super().__init__(
+            algorithm,
+            max_depth=max_depth,
+            max_leaves=max_leaves,
+            min_leaf=min_leaf,
+            prune=prune,
+            categorical=categorical,
+            keep=keep,
+        )
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        labels = _targets(y, "classification")
+        check_classification_targets(labels)
+        if self.class_weight is not None:
+            own = _check_sample_weight(sample_weight, labels)
+            sample_weight = own * compute_sample_weight(self.class_weight, labels)
+        self._train(X, y, "classification", sample_weight)
+        self.classes_ = np.unique(labels)
+        return self
+
+    def _places(self, labels: list[Any]) -> NDArray[np.intp]:
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        answers = self._answers(X)
+        return self.classes_.take(self._places(answers))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        shares = self.tree_.predict_proba(self._frame(X, reset=False))
+        ordered = np.zeros((len(shares), len(self.classes_)))
+        ordered[:, self._places(self.tree_.classes)] = shares
+        return ordered
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A regression tree. After `fit`, `tree_` is a `dtree_export.Tree`."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._train(X, y, "regression", sample_weight)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        return np.array(self._answers(X), float)
