@@ -26,3 +26,14 @@ def cases(kind):
 def loans():
     """A small document with a category, aliases, a number and missing values."""
     return json.loads((EXAMPLES / "loans.json").read_text(encoding="utf-8"))
+
+
+def chain(depth):
+    """A document whose tree is one path of so many splits."""
+    node = {"predict": "b"}
+    for threshold in reversed(range(depth)):
+        branches = [{"<=": threshold, "predict": "a"}, {">": threshold} | node]
+        node = {"predict": "a", "split": "x", "branches": branches}
+    target = {"name": "y", "type": "category", "values": ["a", "b"]}
+    features = [{"name": "x", "type": "number"}]
+    return {"format": "dtree/1", "target": target, "features": features, "tree": node}

@@ -54,7 +54,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
         callback=_overview,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in commands:
         app.command(name)(getattr(importlib.import_module(f"dtree_export.cli.{name}"), name))

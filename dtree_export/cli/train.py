@@ -1,6 +1,6 @@
 """The `train` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -21,10 +21,6 @@ from dtree_export.tables.options import TableOptions
 from dtree_export.training.options import Algorithm, ClassWeight, Pruner, Task
 
 
-def _training(text: str, *flags: str, metavar: str | None = None) -> Any:
-    return Option(*flags, help=text, metavar=metavar, rich_help_panel="Training options")
-
-
 @with_table_options
 def train(
     data: DataPath,
@@ -40,18 +36,18 @@ def train(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the JSON document, not text.")] = False,
     algorithm: Annotated[
-        Algorithm, _training("auto is id3 below 50 rows of classes, and otherwise compact.")
+        Algorithm, Option(help="auto is id3 below 50 rows of classes, and otherwise compact.")
     ] = "auto",
-    task: Annotated[Task | None, _training("Default: worked out from the target.")] = None,
-    max_depth: Annotated[int | None, _training("The most splits on any path.")] = None,
-    max_leaves: Annotated[int | None, _training("Keep the best pruning of this size.")] = None,
-    min_leaf: Annotated[int | None, _training("The fewest rows that a branch may have.")] = None,
-    prune: Annotated[Pruner | None, _training("Default: only compact is pruned.")] = None,
-    weight: Annotated[str | None, _training("Each row's weight.", metavar="COLUMN")] = None,
-    class_weight: Annotated[ClassWeight | None, _training("Weigh each class alike.")] = None,
-    cv: Annotated[int | None, _training("Also report a K-fold score.", metavar="K")] = None,
+    task: Annotated[Task | None, Option(help="Default: worked out from the target.")] = None,
+    max_depth: Annotated[int | None, Option(help="The most splits on any path.")] = None,
+    max_leaves: Annotated[int | None, Option(help="Keep the best pruning of this size.")] = None,
+    min_leaf: Annotated[int | None, Option(help="The fewest rows that a branch may have.")] = None,
+    prune: Annotated[Pruner | None, Option(help="Default: only compact is pruned.")] = None,
+    weight: Annotated[str | None, Option(help="Each row's weight.", metavar="COLUMN")] = None,
+    class_weight: Annotated[ClassWeight | None, Option(help="Weigh each class alike.")] = None,
+    cv: Annotated[int | None, Option(help="Also report a K-fold score.", metavar="K")] = None,
     trace: Annotated[
-        bool, _training("Print each node's impurity and every feature's score.", "--trace")
+        bool, Option("--trace", help="Print each node's impurity and every feature's score.")
     ] = False,
     proba: CodeProba = False,
     unseen: UnseenOption = "error",

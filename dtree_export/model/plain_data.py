@@ -10,8 +10,8 @@ from dtree_export.model.tree import MAX_DEPTH, MAX_FILE_BYTES
 
 # A split nests an object and a list. One split too many still passes here, for a plainer message.
 MAX_NESTING = 2 * MAX_DEPTH + 8
-# Each item takes two bytes of a file at least. Shared or circular data can unfold to more.
-_MAX_ITEMS = MAX_FILE_BYTES // 2
+# In a pickle or a dict, parts that are shared or hold themselves can unfold to any size.
+_MAX_REVISITED = 500_000
 
 
 class RepeatedKeys(dict[str, Any]):
@@ -48,11 +48,15 @@ def scalar_fault(value: object) -> str | None:
 def data_faults(document: dict[str, Any]) -> Iterator[Fault]:
     """Yield each repeated key, infinite number or foreign type. Stop at the limits of size."""
     stack: list[tuple[Any, tuple[Any, ...], int]] = [(document, (), 1)]
-    items = 0
+    visited: set[int] = set()
+    revisited = characters = 0
     while stack:
         container, trail, nesting = stack.pop()
-        items += len(container)
-        if nesting > MAX_NESTING or items > _MAX_ITEMS:
+        revisited += len(container) * (id(container) in visited)
+        visited.add(id(container))
+        texts = (*container, *container.values()) if isinstance(container, dict) else container
+        characters += sum([len(text) for text in texts if type(text) is str])
+        if nesting > MAX_NESTING or revisited > _MAX_REVISITED or characters > MAX_FILE_BYTES:
             yield Fault("$", f"is past the limits: a depth of {MAX_DEPTH} splits, and 64 MB")
             return
         if isinstance(container, RepeatedKeys):

@@ -13,6 +13,7 @@ from dtree_export.model.plain_data import RepeatedKeys, scalar_fault
 from dtree_export.model.tree import (
     MAX_CLASSES,
     MAX_DEPTH,
+    MAX_FILE_BYTES,
     MAX_WHOLE,
     Model,
     Value,
@@ -59,6 +60,7 @@ class _Reader:
     features: dict[str, _Uses] = field(default_factory=dict)
     labels: dict[tuple[str, Value], None] = field(default_factory=dict)
     nodes: int = 0
+    characters: int = 0
 
     def refuse(self, trail: tuple[Any, ...], cause: str) -> NoReturn:
         place = f" under {' > '.join(map(ascii, trail[-4:]))}" if trail else ""
@@ -67,6 +69,9 @@ class _Reader:
     def scalar(self, value: Any, trail: tuple[Any, ...]) -> Value:
         if getattr(value, "shape", None) == ():
             value = value.item()
+        self.characters += len(value) if isinstance(value, str) else 0
+        if self.characters > MAX_FILE_BYTES:
+            self.refuse((), "it unfolds past the limit of 64 MB")
         if not isinstance(value, Value) or value == "" or scalar_fault(value):
             self.refuse(trail, f"a {type(value).__name__} here cannot be a label or a value")
         return value
