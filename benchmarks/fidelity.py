@@ -25,7 +25,8 @@ def beside_thresholds(fitted: Any, x: Any) -> Any:
 def differences(x: Any, y: Any) -> Any:
     """Return rows, m2cgen's differences and ours: for the training rows, then beside thresholds."""
     fitted = DecisionTreeClassifier(max_depth=12, random_state=0).fit(x, y)
-    score = function_in(m2cgen.export_to_python(fitted), "score")
+    # m2cgen writes the threshold of an "is missing" split as a name that it never defines.
+    score = function_in("from math import inf\n" + m2cgen.export_to_python(fitted), "score")
     predict = function_in(dt.from_sklearn(fitted).export(), "predict")
     figures = []
     for rows in (x, beside_thresholds(fitted, x)):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -119,7 +118,7 @@ def _root(
             branches = _number_branches(record, *sides)
         else:
             branches = _category_branches(record, column, feature, sides)
-        nodes[index] = replace(nodes[index], split=feature.name, branches=branches)
+        nodes[index] = nodes[index]._replace(split=feature.name, branches=branches)
     return nodes[0]
 
 

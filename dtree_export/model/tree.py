@@ -1,9 +1,10 @@
 """The immutable tree."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Value = str | int | float | bool
 Kind = Literal["string", "number", "boolean"]
@@ -54,8 +55,8 @@ class Column:
         return {value: position for position, value in enumerate(self.values)}
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+# Nodes and branches are tuples, which are several times as quick to make as frozen dataclasses.
+class Node(NamedTuple):
     """A leaf, or a split with an answer for the rows that no branch takes."""
 
     predict: Value
@@ -77,12 +78,11 @@ class Node:
         amounts = self.weights or self.counts
         if not amounts:
             return None
-        total = sum(amounts.values())
+        total = math.fsum(amounts.values())
         return {label: amount / total for label, amount in amounts.items()}
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(NamedTuple):
     """A node and its condition. `values`, `at_most` and `above` are JSON's `in`, `<=` and `>`."""
 
     node: Node

@@ -1,6 +1,7 @@
 """Opens what Python holds: frames, arrays, and lists of rows or dicts. Cells keep their types."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -160,12 +161,25 @@ def _from_pointers(cells: Any) -> pl.Series:
     import pandas as pd
 
     addresses = np.frombuffer(cells.tobytes(), np.intp)  # (rows,)
-    if 2 * len(pd.unique(addresses[:_SAMPLE])) > _SAMPLE:
-        return from_objects(cells.tolist())
+    if len(cells) < 10 * _SAMPLE or 2 * len(pd.unique(addresses[:_SAMPLE])) > _SAMPLE:
+        return _from_distinct_objects(cells)
     codes, distinct = pd.factorize(addresses)
-    examples = np.empty(len(distinct), np.intp)  # (objects,), a row that holds each
-    examples[codes] = np.arange(len(codes))
+    # Codes are given in order of first appearance.
+    examples = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))  # (objects,)
     return _expand(from_objects(cells[examples].tolist()), codes)
+
+
+def _from_distinct_objects(cells: Any) -> pl.Series:
+    """polars takes an array of text and None far quicker than a list whose types are checked."""
+    import pandas as pd
+
+    for blanked in (False, True):
+        with suppress(TypeError, UnicodeError, pl.exceptions.PolarsError):
+            texts: Any = (
+                np.where(pd.isna(cells), np.array(None), cells).tolist() if blanked else cells
+            )
+            return pl.Series(texts, dtype=pl.String)
+    return from_objects(cells.tolist())
 
 
 def _expand(distinct: pl.Series, codes: Any) -> pl.Series:

@@ -10,7 +10,7 @@ from dtree_export.errors import TableError
 from dtree_export.tables import numbers
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.phrases import listed, quoted
-from dtree_export.tables.source import Codes, Source
+from dtree_export.tables.source import MANY_ROWS, Codes, Source
 from dtree_export.tables.spelling import markers
 
 
@@ -50,7 +50,10 @@ class Reading:
 
     def blanks(self, texts: pl.Series, usual: frozenset[str]) -> NDArray[np.bool_]:
         """Tell which of some trimmed texts mean missing."""
-        return texts.is_in(list(markers(self.options, usual))).to_numpy()
+        blank = markers(self.options, usual)
+        if len(texts) < MANY_ROWS:
+            return np.array([text in blank for text in texts.to_list()], bool)
+        return texts.is_in(list(blank)).to_numpy()
 
     def without_markers(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
         """Blank out the numbers that `--missing` names, such as -999, however they are written."""

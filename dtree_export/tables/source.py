@@ -99,6 +99,12 @@ def cast(cells: pl.DataFrame, types: Mapping[Any, Any]) -> pl.DataFrame:
 
 def factorize(cells: pl.Series) -> tuple[Codes, pl.Series]:
     """Return each row's code, -1 for null, and the distinct values as they first appear."""
+    if len(cells) < _SAMPLE and is_text(cells):
+        # Each call of polars costs more than a dict does here.
+        texts = cells.to_list()
+        places = {text: at for at, text in enumerate(dict.fromkeys([None, *texts]), -1)}
+        codes = np.fromiter(map(places.__getitem__, texts), code_type(len(places) - 1), len(texts))
+        return codes, pl.Series(cells.name, list(places)[1:], pl.String)
     if cells.dtype == pl.String:
         cells = cells.cast(new_category_type())
     if not is_text(cells):

@@ -1,5 +1,7 @@
 """Turns a grown and pruned tree into the model's nodes."""
 
+from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from dtree_export.model.tree import Branch, Column, Model, Node, Value
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.training.arrays import Flags, Ints
-from dtree_export.training.forest import Forest
+from dtree_export.training.forest import Cut, Forest
 from dtree_export.training.search import Shape
 from dtree_export.training.statistics import node_statistics
 from dtree_export.training.thresholds import thresholds_between
@@ -35,42 +37,55 @@ def build_nodes(
     assert forest.stop is not None
     answering = forest.answering(is_split)
     remains = answering == np.arange(len(answering))
-    place = remains.cumsum() - 1
-    cuts = [cut for cut in forest.cuts if (is_split & remains).take(cut.nodes).any()]
+    is_inner, place = is_split & remains, remains.cumsum() - 1
+    cuts = [cut for cut in forest.cuts if is_inner.take(cut.nodes).any()]
     levels = np.array([0, *(place[cut.children.start - 1] + 1 for cut in cuts)])
     leaf = place.take(answering).take(forest.stop.take(rows))
     facts = node_statistics(table, rows, leaf, place[forest.parent[remains]], levels)
-    fields = list(zip(facts.predict, facts.counts, facts.weights, facts.rows, strict=True))
-    nodes: list[Any] = [None] * len(fields)
-    for index in place[remains & ~is_split].tolist():
-        predict, counts, weights, size = fields[index]
-        nodes[index] = Node(predict, None, (), counts, weights, size)
-    for cut in reversed(cuts):
-        made = (is_split & remains).take(cut.nodes).nonzero()[0]
-        first_child = forest.first_child[cut.nodes[made]]
-        larger = (forest.weight[first_child + 1] > forest.weight[first_child]).astype(int)
-        for index, feature, split, first, side, missing, threshold in zip(
-            place[cut.nodes[made]].tolist(),
-            cut.splits.feature[made].tolist(),
-            made.tolist(),
-            place[first_child].tolist(),
-            larger.tolist(),
-            cut.missing[made].tolist(),
-            thresholds_between(cut.low[made], cut.high[made]).tolist(),
-            strict=True,
-        ):
-            column = table.features[feature]
-            if isinstance(column, Numbers):
-                branches = _number_branches(
-                    nodes[first], nodes[first + 1], threshold, missing, side
-                )
-            else:
-                sets = cut.splits.value_sets(split, column.values)
-                children = nodes[first : first + len(sets)]
-                branches = _category_branches(children, sets, missing, side, shape)
-            predict, counts, weights, size = fields[index]
-            nodes[index] = Node(predict, column.name, branches, counts, weights, size)
+    fields = facts.predict, repeat(None), repeat(()), facts.counts, facts.weights, facts.rows
+    nodes = list(map(Node, *fields))
+    for index, first, larger, cut, split, feature, missing, threshold in _deepest_first(
+        forest, cuts, is_inner, place
+    ):
+        column, node = table.features[feature], nodes[index]
+        if isinstance(column, Numbers):
+            branches = _number_branches(nodes[first], nodes[first + 1], threshold, missing, larger)
+        else:
+            sets = cut.splits.value_sets(split, column.values)
+            children = nodes[first : first + len(sets)]
+            branches = _category_branches(children, sets, missing, larger, shape)
+        nodes[index] = Node(node.predict, column.name, branches, *node[3:])
     return nodes
+
+
+def _deepest_first(
+    forest: Forest, cuts: list[Cut], is_inner: Flags, place: Ints
+) -> Iterator[tuple[int, int, int, Cut, int, int, int, float]]:
+    """Yield the facts of each split that is kept, as `build_nodes` names them."""
+    if not cuts:
+        return iter(())
+    parts = [
+        (
+            cut.nodes,
+            np.full(len(cut.nodes), depth),
+            np.arange(len(cut.nodes)),
+            cut.splits.feature,
+            cut.missing,
+            cut.low,
+            cut.high,
+        )
+        for depth, cut in enumerate(cuts)
+    ]
+    joined = [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+    kept = is_inner.take(joined[0]).nonzero()[0][::-1]
+    nodes, depth, split, feature, missing, low, high = (array.take(kept) for array in joined)
+    first = forest.first_child.take(nodes)
+    larger = (forest.weight[first + 1] > forest.weight[first]).astype(int)
+    columns = (
+        place[nodes], place[first], larger, np.array(cuts, object)[depth],
+        split, feature, missing, thresholds_between(low, high),
+    )  # fmt: skip
+    return zip(*(column.tolist() for column in columns), strict=True)
 
 
 def _is_missing(missing: Node, present: Node) -> tuple[Branch, ...]:

@@ -28,7 +28,10 @@ class Block:
 
     def keys(self, rows: Ints, node: Ints) -> Ints:
         """Return each row's slot for each column, as (columns, n)."""
-        keys: Ints = self.codes.take(rows, axis=1).astype(node.dtype)
+        # Only the plain form of `take` lets other threads run.
+        one = len(self.codes) == 1
+        taken = self.codes[0].take(rows)[None] if one else self.codes.take(rows, axis=1)
+        keys: Ints = taken.astype(node.dtype)
         keys += node * self.slots
         if len(keys) > 1:
             keys += (np.arange(len(keys), dtype=keys.dtype) << self.bits)[:, None]

@@ -1,6 +1,7 @@
 """How mixed a node is, and how much a split unmixes it."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -13,13 +14,26 @@ Criterion = Literal["entropy", "gini", "squared error"]
 
 # A split into two sets of values tries an order of the values for this many classes.
 LEADING_CLASSES = 3
+_TABLE_SIZE = 1 << 16
 
 
 def x_log_x(amounts: Ints | Floats) -> Floats:
     """Return x·log2(x), which is 0 at 0. Amounts are whole."""
+    if amounts.dtype.kind == "i" and amounts.size > _TABLE_SIZE // 64:
+        terms: Floats = _table().take(amounts.astype(np.intp, copy=False), mode="clip")
+        if amounts.max() >= _TABLE_SIZE:
+            is_large = amounts >= _TABLE_SIZE
+            terms[is_large] = x_log_x(amounts[is_large].astype(float))
+        return terms
     floats = np.maximum(amounts, 1, dtype=float)
     floats *= np.log2(floats)
     return floats
+
+
+@cache
+def _table() -> Floats:
+    """Looking a count up is several times as quick as a logarithm."""
+    return x_log_x(np.arange(_TABLE_SIZE, dtype=float))
 
 
 def square(amounts: Ints | Floats) -> Floats:

@@ -15,7 +15,7 @@ from dtree_export.training.arrays import Flags, Ints
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-PIECE = 1 << 16
+PIECE = 1 << 17
 # Below this many cells, handing work to a thread costs more than it saves.
 _THREADED_CELLS = 100_000
 _MAX_THREADS = 8
