@@ -5,7 +5,6 @@ import sys
 
 from dtree_export.files import reporting
 
-
 # A table's text must not be able to steer the terminal.
 _ESCAPES = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 

@@ -18,7 +18,7 @@ from dtree_export import files
 from dtree_export.errors import OptionError, TableError, notice
 from dtree_export.files import PathLike
 from dtree_export.model.interpreter import Unseen, require_probabilities
-from dtree_export.model.tree import Model, Value, as_text
+from dtree_export.model.tree import Column, Model, Value, as_text
 from dtree_export.tables.batch import Batch, Stream, open_stream, shares
 from dtree_export.tables.columns import Numbers
 from dtree_export.tables.frames import from_objects
@@ -34,6 +34,7 @@ Explainer = Callable[[dict[str, Value | None]], str]
 _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 # Probabilities and explanations can make a row far longer than it came.
 _CELLS_AT_ONCE = 2_000_000
+_SENTENCES_KEPT = 50_000
 _EXPLANATION_CELLS = 20
 _NOT_FOR_CSV = (pl.Binary, pl.Duration, pl.Object)
 _FORMULA = r"^[=+\-@\t\r]"
@@ -116,9 +117,10 @@ def _frames(
     step = _CELLS_AT_ONCE // (added + 1)
     if not stream.names:
         raise TableError(f"{stream.source.name} is empty: it has no rows.")
+    said: dict[object, str] = {}
     for chunk, batch in stream.batches:
         stops = router.route(batch.columns, batch.rows)
-        reasons = _explanations(batch, model, stops, explainer) if explainer else None
+        reasons = _explanations(batch, model, stops, explainer, said) if explainer else None
         for start in range(0, max(batch.rows, 1), step):
             rows = slice(start, start + step)
             columns = chunk.cells[rows].get_columns()
@@ -131,9 +133,16 @@ def _frames(
 
 
 def _explanations(
-    batch: Batch, model: Model, stops: NDArray[np.intp], explainer: Explainer
+    batch: Batch,
+    model: Model,
+    stops: NDArray[np.intp],
+    explainer: Explainer,
+    said: dict[object, str],
 ) -> pl.Series:
-    """Rows share a sentence if they stop at one node and have the same missing and unseen cells."""
+    """Rows share a sentence if they stop at one node and have the same missing and unseen cells.
+
+    `said` keeps sentences from one batch to the next.
+    """
     keys = {"": stops}
     for name, column in batch.columns.items():
         if isinstance(column, Numbers):
@@ -145,8 +154,19 @@ def _explanations(
     first = pl.col("index").first().over(cases.columns)
     like = cases.with_row_index().select(first).to_series().to_numpy()
     examples, places = np.unique(like, return_inverse=True)
-    sentences = [explainer(row) for row in batch.checked(examples)]
+    if len(said) > _SENTENCES_KEPT:
+        said.clear()
+    sentences = []
+    for stop, row in zip(stops[examples].tolist(), batch.checked(examples), strict=True):
+        odd = [(f.name, row[f.name]) for f in model.used if _is_odd(f, row[f.name])]
+        if (case := (stop, *odd)) not in said:
+            said[case] = explainer(row)
+        sentences.append(said[case])
     return pl.Series(sentences, dtype=pl.String).gather(places)
+
+
+def _is_odd(feature: Column, value: Value | None) -> bool:
+    return value is None or (feature.type == "category" and value not in feature.positions)
 
 
 def _write_csv(

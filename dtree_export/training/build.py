@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dtree_export.model.tree import Branch, Column, Model, Node, Value
+from dtree_export.tables.arrays import Flags, Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
-from dtree_export.training.arrays import Flags, Ints
 from dtree_export.training.forest import Cut, Forest
 from dtree_export.training.search import Shape
 from dtree_export.training.statistics import node_statistics

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dtree_export.training.arrays import Flags, Floats, Ints, changes, lengths
+from dtree_export.tables.arrays import Flags, Floats, Ints, changes, lengths
 
 Term = Callable[[Ints], Floats]
 

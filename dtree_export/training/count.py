@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.training.arrays import Floats, Ints, changes, lengths
+from dtree_export.tables.arrays import Floats, Ints, changes, lengths
+from dtree_export.tables.threads import PIECE, pieces
 from dtree_export.training.cells import Cells, Entries, Grid, Groups
 from dtree_export.training.goal import Goal, Sample
-from dtree_export.training.threads import PIECE, pieces
 
 # A slot of a histogram or a grid costs about this many times less than a sorted item.
 _SPARSENESS = 4

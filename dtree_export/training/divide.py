@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.training.arrays import Floats, Ints, step_function
+from dtree_export.tables.arrays import Floats, Ints, step_function
+from dtree_export.tables.threads import fill_in_pieces
 from dtree_export.training.encode import Coded
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Summary
 from dtree_export.training.search import Searcher
 from dtree_export.training.sharpen import ZONES, sharpen
 from dtree_export.training.splits import Splits
-from dtree_export.training.threads import fill_in_pieces
 
 
 @dataclass(frozen=True)

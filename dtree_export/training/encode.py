@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dtree_export.tables.arrays import Flags, Floats, Ints, changes
 from dtree_export.tables.columns import Numbers, TypedColumn
-from dtree_export.training.arrays import Flags, Floats, Ints, changes
-from dtree_export.training.threads import fill_in_pieces, spread
+from dtree_export.tables.threads import fill_in_pieces, spread
 
 # Up to this many rows, each distinct number has its own code.
 EXACT_ROWS = 50_000

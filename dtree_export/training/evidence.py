@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Flags, Floats, Ints
+from dtree_export.tables.arrays import TIE, Flags, Floats, Ints
 from dtree_export.training.impurity import Criterion, Summary
 
 # Features often repeat one another, so choosing among them is charged at this share.

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_export.model.tree import Node
+from dtree_export.tables.arrays import Floats, Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
-from dtree_export.training.arrays import Floats, Ints
+from dtree_export.tables.route import Router
 from dtree_export.training.build import model_of
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -36,8 +37,6 @@ def split_rows(table: Table, rows: Ints, folds: int) -> Iterator[tuple[Ints, Int
 
 def held_out_stops(table: Table, nodes: list[Node], rows: Ints) -> Ints:
     """Return the place in `nodes`, whose first is the root, at which each row stops."""
-    from dtree_export.tables.route import Router
-
     model = model_of(table, nodes[0])
     columns = {
         column.name: replace(column, cells=column.cells.take(rows))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dtree_export.training.arrays import Flags, Floats, Ints
+from dtree_export.tables.arrays import Flags, Floats, Ints
 from dtree_export.training.splits import Splits
 
 

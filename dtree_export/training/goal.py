@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dtree_export.tables.arrays import Floats, Ints
 from dtree_export.tables.columns import Numbers, TypedColumn
-from dtree_export.training.arrays import Floats, Ints
-from dtree_export.training.threads import PIECE, fill_in_pieces, in_pieces
+from dtree_export.tables.threads import PIECE, fill_in_pieces, in_pieces
 
 _SUM_BITS = 50
 

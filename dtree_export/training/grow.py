@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Floats, Ints
+from dtree_export.tables.arrays import TIE, Floats, Ints
 from dtree_export.training.divide import divide
 from dtree_export.training.evidence import surplus_bits
 from dtree_export.training.forest import Cut, Forest

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from dtree_export.training.arrays import Floats, Ints, changes
+from dtree_export.tables.arrays import Floats, Ints, changes
 from dtree_export.training.cells import Cells, Grid, Sweep
 from dtree_export.training.goal import Sample
 

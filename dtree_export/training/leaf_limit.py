@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree_export.training.arrays import Flags, Floats
+from dtree_export.tables.arrays import Flags, Floats
 from dtree_export.training.forest import Forest
 
 _SAME = 1e-9

@@ -7,9 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from dtree_export.model.tree import MAX_DEPTH, Node
+from dtree_export.tables.arrays import Flags, Ints
 from dtree_export.tables.columns import Numbers, Table
 from dtree_export.training import prune
-from dtree_export.training.arrays import Flags, Ints
 from dtree_export.training.build import build_nodes
 from dtree_export.training.encode import encode
 from dtree_export.training.folds import held_out_stops, losses, split_rows

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dtree_export.training.arrays import Flags, Floats, Ints
+from dtree_export.tables.arrays import Flags, Floats, Ints
 from dtree_export.training.forest import Forest
 from dtree_export.training.goal import Sample
 from dtree_export.training.grow import Grower, Level, Pick, best_scoring

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.training.arrays import Flags, Floats
+from dtree_export.tables.arrays import Flags, Floats
 from dtree_export.training.forest import Forest
 
 # C4.5's confidence level, and the normal deviate that goes with it.

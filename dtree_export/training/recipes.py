@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Floats
+from dtree_export.tables.arrays import TIE, Floats
 from dtree_export.training.evidence import bits_a_row
 from dtree_export.training.impurity import Criterion
 from dtree_export.training.options import Pruner

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from dtree_export.training.arrays import TIE, Flags, Floats, Ints, first_best
+from dtree_export.tables.arrays import TIE, Flags, Floats, Ints, first_best
 from dtree_export.training.cells import Cells, Groups, Sweep
 from dtree_export.training.evidence import bits_a_row, naming_bits
 from dtree_export.training.impurity import Gauge, x_log_x

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from dtree_export.tables.arrays import Flags, Floats, Ints, ranges
+from dtree_export.tables.threads import spread
 from dtree_export.training import scan
-from dtree_export.training.arrays import Flags, Floats, Ints, ranges
 from dtree_export.training.cells import Cells
 from dtree_export.training.count import Block, cells_of_histogram, count, histogram
 from dtree_export.training.encode import Coded
@@ -15,7 +16,6 @@ from dtree_export.training.evidence import naming_bits
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Criterion, Gauge, Summary
 from dtree_export.training.splits import Splits
-from dtree_export.training.threads import spread
 
 Shape = Literal["each value", "one value", "two sets"]
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from dtree_export.errors import OptionError, TableError
 from dtree_export.model.tree import MAX_CLASSES, MAX_WHOLE, tidy_number
+from dtree_export.tables.arrays import Floats
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.leave_out import reason_to_leave_out
-from dtree_export.training.arrays import Floats
 from dtree_export.training.options import TrainingOptions
 
 TEACHING_ROWS = 50

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dtree_export.tables.arrays import Floats, Ints, changes
+from dtree_export.tables.threads import where_in_pieces
 from dtree_export.training import scan
-from dtree_export.training.arrays import Floats, Ints, changes
 from dtree_export.training.count import cells_of_entries
 from dtree_export.training.goal import Sample
 from dtree_export.training.impurity import Summary
 from dtree_export.training.search import Searcher
 from dtree_export.training.splits import Splits
-from dtree_export.training.threads import where_in_pieces
 
 # A node's rows are missing, in lower bins, in the two near bins, or in higher bins.
 ZONES = 4

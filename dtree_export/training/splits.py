@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dtree_export.model.tree import Value
-from dtree_export.training.arrays import Ints, changes
+from dtree_export.tables.arrays import Ints, changes
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from dtree_export.model.tree import Value, tidy_number
+from dtree_export.tables.arrays import Floats, Ints, changes, first_best
 from dtree_export.tables.columns import Categories, Numbers, Table
-from dtree_export.training.arrays import Floats, Ints, changes, first_best
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dtree_export.errors import notice
 from dtree_export.model.tree import MAX_DEPTH, Model, Node, as_text
-from dtree_export.training.arrays import Flags
+from dtree_export.tables.arrays import Flags
 from dtree_export.training.forest import Forest
 from dtree_export.training.learner import Learner
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtree_export.training.arrays import Floats
+from dtree_export.tables.arrays import Floats
 
 _LARGEST = np.finfo(float).max
 

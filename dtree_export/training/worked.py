@@ -9,8 +9,8 @@ import numpy as np
 from dtree_export.errors import TableError
 from dtree_export.model.interpreter import plain
 from dtree_export.model.tree import Branch, Node, Value, as_text
+from dtree_export.tables.arrays import Flags, Ints
 from dtree_export.tables.columns import Categories
-from dtree_export.training.arrays import Flags, Ints
 from dtree_export.training.forest import Forest
 from dtree_export.training.goal import Sample, goal_of
 from dtree_export.training.grow import Level

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.training.arrays import Flags, Ints
+from dtree_export.tables.arrays import Flags, Ints
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

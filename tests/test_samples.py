@@ -1,0 +1,21 @@
+"""Trees saved by a release must open, whole, in every later one. Add samples; never edit them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import dtree_export as dt
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.tree.json")), ids=lambda path: path.name)
+def test_a_saved_tree_opens_whole_and_gives_its_answers(path):
+    tree = dt.load(path)
+    assert tree.to_dict() == json.loads(path.read_text(encoding="utf-8"))
+    answers = path.with_name(path.name.replace(".tree.json", ".answers.jsonl"))
+    examples = [json.loads(line) for line in answers.read_text(encoding="utf-8").splitlines()]
+    assert examples
+    for example in examples:
+        assert tree.classify(example["row"], "fallback") == example["answer"]
