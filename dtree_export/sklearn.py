@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -19,36 +20,26 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from dtree_export.api import Tree, train
+from dtree_export.api import train
 from dtree_export.errors import DtreeWarning, TableError
+from dtree_export.tables.names import unused
 from dtree_export.training.options import Algorithm, Pruner, Task
 
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
 
+@dataclass(repr=False, eq=False)
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """The parameters are `train`'s options of the same names."""
 
-    tree_: Tree
-
-    def __init__(
-        self,
-        algorithm: Algorithm = "auto",
-        *,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_leaf: int | None = None,
-        prune: Pruner | None = None,
-        categorical: list[str] | None = None,
-        keep: list[str] | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_depth = max_depth
-        self.max_leaves = max_leaves
-        self.min_leaf = min_leaf
-        self.prune = prune
-        self.categorical = categorical
-        self.keep = keep
+    algorithm: Algorithm = "auto"
+    _: KW_ONLY
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    prune: Pruner | None = None
+    categorical: list[str] | None = None
+    keep: list[str] | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -71,10 +62,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         name = getattr(y, "name", None)
         frame = self._frame(X, reset=True)
         columns = list(frame.columns)
-        target = _unused(name if isinstance(name, str) and name else "target", columns)
+        target = unused(name if isinstance(name, str) and name else "target", set(columns))
         added = {target: _targets(y, task).tolist()}
         check_consistent_length(frame, added[target])
-        weight = None if weights is None else _unused("weight", [*columns, target])
+        weight = None if weights is None else unused("weight", {*columns, target})
         if weight:
             added[weight] = _check_sample_weight(weights, frame, ensure_non_negative=True).tolist()
         if isinstance(frame, pl.DataFrame):
@@ -94,10 +85,6 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self.tree_.predict(self._frame(X, reset=False))
 
 
-def _unused(name: str, taken: list[str]) -> str:
-    return _unused(f"{name}_", taken) if name in taken else name
-
-
 def _targets(y: Any, task: Task) -> NDArray[Any]:
     if y is None:
         raise TableError("This estimator requires y to be passed, but the target y is None.")
@@ -107,31 +94,12 @@ def _targets(y: Any, task: Task) -> NDArray[Any]:
     return targets
 
 
+@dataclass(repr=False, eq=False)
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree. After `fit`, `tree_` is a `dtree_export.Tree`."""
 
-    def __init__(
-        self,
-        algorithm: Algorithm = "auto",
-        *,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_leaf: int | None = None,
-        prune: Pruner | None = None,
-        categorical: list[str] | None = None,
-        keep: list[str] | None = None,
-        class_weight: str | dict[Any, float] | None = None,
-    ) -> None:
-        super().__init__(
-            algorithm,
-            max_depth=max_depth,
-            max_leaves=max_leaves,
-            min_leaf=min_leaf,
-            prune=prune,
-            categorical=categorical,
-            keep=keep,
-        )
-        self.class_weight = class_weight
+    _: KW_ONLY
+    class_weight: str | dict[Any, float] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         labels = _targets(y, "classification")

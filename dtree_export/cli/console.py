@@ -4,14 +4,12 @@ import os
 import sys
 
 from dtree_export.files import reporting
-
-# A table's text must not be able to steer the terminal.
-_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+from dtree_export.phrases import visible
 
 
 def harmless(text: str) -> str:
-    """Spell out control characters, but for tabs and line ends."""
-    return text.translate(_ESCAPES)
+    """Keep a table's text from steering the terminal."""
+    return "\n".join(map(visible, text.replace("\t", " ").split("\n")))
 
 
 def result(text: str) -> None:

@@ -9,7 +9,7 @@ from dtree_export.cli.console import result
 from dtree_export.cli.table_options import with_table_options
 from dtree_export.errors import OptionError
 from dtree_export.files import STANDARD_INPUT
-from dtree_export.review.words import visible_json
+from dtree_export.phrases import visible_json
 from dtree_export.tables.options import TableOptions
 
 

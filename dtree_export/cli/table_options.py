@@ -13,7 +13,7 @@ from dtree_export.files import STANDARD_INPUT
 
 
 def _option(kind: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
-    option = Option(*flags, help=text, metavar=metavar, rich_help_panel="Table options")
+    option = Option(*flags, help=text, metavar=metavar)
     return Annotated[kind | None, option]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dtree_export.model.tree import Column, Model, Value, kind_of
+from dtree_export.phrases import visible
 from dtree_export.review import words
 
 Subject = Literal["target", "classes", "features", "splits", "type", "values", "aliases"]
@@ -30,7 +31,7 @@ class Change:
     feature: str | None = None
 
     def __str__(self) -> str:
-        name = words.visible(self.feature or "")
+        name = visible(self.feature or "")
         return "\n".join(
             f"{title.format(name)}: {words.listing(values)}"
             for title, values in zip(_WORDS[self.subject], (self.added, self.removed), strict=True)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from dtree_export.model.tree import Value, as_text, kind_of, tidy_number
+from dtree_export.phrases import counted, percent, visible
 from dtree_export.review import words
 from dtree_export.review.cells import Box, Cells, Span
 from dtree_export.review.changes import Change
@@ -68,13 +69,11 @@ class Impact:
     mae_after: float | None = None
 
     def __str__(self) -> str:
-        text = f"In the table, {self.changed:,} of {words.counted(self.rows, 'row')}"
-        text += f" ({words.percent(self.changed / self.rows, 1)})" if self.changed else ""
+        text = f"In the table, {self.changed:,} of {counted(self.rows, 'row')}"
+        text += f" ({percent(self.changed / self.rows, 1)})" if self.changed else ""
         text += " change."
         if self.accuracy_before is not None and self.accuracy_after is not None:
-            before, after = (
-                words.percent(x, 2) for x in (self.accuracy_before, self.accuracy_after)
-            )
+            before, after = (percent(x, 2) for x in (self.accuracy_before, self.accuracy_after))
             text += f" Accuracy: {before} → {after}."
         if self.mae_before is not None and self.mae_after is not None:
             text += f" MAE: {words.rounded(self.mae_before)} → {words.rounded(self.mae_after)}."
@@ -124,7 +123,7 @@ class Diff:
             return "The trees are equivalent: they give the same answer for every row."
         if not self.regions:
             return "The trees differ in how they read a row."
-        regions = words.counted(len(self.regions), "region")
+        regions = counted(len(self.regions), "region")
         return f"The trees answer differently in {regions}{', and more' * bool(self.unlisted)}."
 
     def _table(self) -> list[str]:
@@ -140,7 +139,7 @@ class Diff:
     def _omissions(self) -> list[str]:
         lines = []
         if (rest := len(self.regions) - MOST_PRINTED) > 0:
-            lines.append(f"… and {words.counted(rest, 'smaller region')}, which --json lists.")
+            lines.append(f"… and {counted(rest, 'smaller region')}, which --json lists.")
         if self.unlisted:
             lines.append(f"{self.unlisted:,} more pairs of leaves disagree, and are not listed.")
         if self.incomparable:
@@ -158,4 +157,4 @@ def _answers(old: Value, new: Value) -> tuple[str, str]:
     short = [words.rounded(x) if isinstance(x, float) else as_text(x) for x in (old, new)]
     if short[0] == short[1]:
         short = [f'"{x}"' if isinstance(x, str) else as_text(x) for x in (old, new)]
-    return words.visible(short[0]), words.visible(short[1])
+    return visible(short[0]), visible(short[1])

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from dtree_export.model.interpreter import Unseen, check_row, choose
 from dtree_export.model.tree import Column, Model, Value, as_text, tidy_number
+from dtree_export.phrases import counted, percent, visible
 from dtree_export.review import words
 from dtree_export.review.outline import Place, children
 from dtree_export.tables.options import TableOptions
@@ -48,17 +49,17 @@ class Explanation:
     purity: float | None = None
 
     def __str__(self) -> str:
-        figures = [] if self.rows is None else [words.counted(self.rows, "training row")]
-        figures += [] if self.purity is None else [f"purity {words.percent(self.purity)}"]
-        head = words.visible(f"{self.target} = {as_text(self.answer)}")
+        figures = [] if self.rows is None else [counted(self.rows, "training row")]
+        figures += [] if self.purity is None else [f"purity {percent(self.purity)}"]
+        head = visible(f"{self.target} = {as_text(self.answer)}")
         head += f" ({', '.join(figures)})" if figures else ""
         return "\n".join([head, *(f"  {step}" for step in self.steps)])
 
 
 def _fact(name: str, value: Value | None, cause: Cause) -> str:
     if value is None:
-        return f"{words.visible(name)} is missing"
-    return f"{words.visible(name)} = {words.spell(value)}{' (unseen)' * (cause == 'unseen')}"
+        return f"{visible(name)} is missing"
+    return f"{visible(name)} = {words.spell(value)}{' (unseen)' * (cause == 'unseen')}"
 
 
 def _cause(feature: Column, value: Value | None) -> Cause:
@@ -117,7 +118,7 @@ class Explainer:
             parts.append(self._worded[end, name])
         rule = " and ".join(parts) or "always"
         if end.is_stop and end.feature:
-            return f"{rule}; no branch takes this {words.visible(end.feature.name)}"
+            return f"{rule}; no branch takes this {visible(end.feature.name)}"
         return rule
 
     def explanation(self, row: Checked) -> Explanation:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from dtree_export.errors import TableError, notice
 from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import MAX_CLASSES, Model, Value, as_text
-from dtree_export.review.words import counted, percent, visible, width
+from dtree_export.phrases import counted, percent, visible
+from dtree_export.review.words import width
 from dtree_export.tables.batch import open_stream
 from dtree_export.tables.columns import Categories, Numbers
 from dtree_export.tables.options import TableOptions

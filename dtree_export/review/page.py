@@ -12,6 +12,7 @@ from dtree_export.files import GENERATED_MARK
 from dtree_export.model.interpreter import Row
 from dtree_export.model.resources import TEMPLATES
 from dtree_export.model.tree import Column, Model, as_text
+from dtree_export.phrases import percent, visible
 from dtree_export.review import words
 from dtree_export.review.explain import Checked
 from dtree_export.review.importance import importance
@@ -32,7 +33,7 @@ def to_page(model: Model, depth: int | None, row: Row | None) -> str:
     script = "\n" + "\n".join(map(_template, _SCRIPTS))
     return Template(_template("page.html")).substitute(
         mark=GENERATED_MARK,
-        title=escape(words.visible(model.target.name)),
+        title=escape(visible(model.target.name)),
         summary=escape(summary(model)),
         style=_template("page.css"),
         # With no `<` in it, nothing in a label can end the script element.
@@ -81,7 +82,7 @@ def _data(model: Model) -> dict[str, Any]:
         "legend": palette.legend(),
         "importance": {
             "measure": measure,
-            "shares": [(words.visible(name), x, words.percent(x, 1)) for name, x in shares.items()],
+            "shares": [(visible(name), x, percent(x, 1)) for name, x in shares.items()],
         },
     }
 
@@ -92,10 +93,10 @@ def _feature(feature: Column) -> dict[str, Any]:
         (alias, None if to is None else as_text(to)) for alias, to in feature.aliases.items()
     ]
     return {
-        "name": words.visible(feature.name),
+        "name": visible(feature.name),
         "kind": feature.kind,
         "values": [as_text(value) for value in feature.values],
-        "labels": [words.visible(as_text(value)) for value in feature.values],
+        "labels": [visible(as_text(value)) for value in feature.values],
         "aliases": aliases,
     }
 
@@ -112,7 +113,7 @@ def _looks(model: Model, place: Place, palette: Palette) -> dict[str, Any]:
         "outline": drawn.outline,
         "flow": round(drawn.edge_width, 1),
         "condition": place.condition,
-        "answer": words.visible(as_text(place.node.predict)),
+        "answer": visible(as_text(place.node.predict)),
         "rows": place.rows,
         "purity": "" if place.is_stop else words.purity(place.node),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dtree_export.model.tree import Model, Node, Value, as_text, walk
+from dtree_export.phrases import counted, visible
 from dtree_export.review import words
 
 INK, SOFT_INK, LINE, PAPER = "#1b2430", "#4f5a68", "#c3cad3", "#ffffff"
@@ -57,11 +58,9 @@ class ClassPalette:
         return (*parts, (_REST, rest)) if rest else tuple(parts)
 
     def legend(self) -> list[tuple[Swatch, str]]:
-        entries = [
-            (swatch, words.visible(as_text(label))) for label, swatch in self.swatches.items()
-        ]
+        entries = [(swatch, visible(as_text(label))) for label, swatch in self.swatches.items()]
         rest = self.classes - len(entries)
-        return entries + [(_REST, words.counted(rest, "other class", "other classes"))] * (rest > 0)
+        return entries + [(_REST, counted(rest, "other class", "other classes"))] * (rest > 0)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Literal
 from dtree_export.errors import OptionError, notice, suggestion
 from dtree_export.model.interpreter import Row, check_row
 from dtree_export.model.tree import Model, as_text
+from dtree_export.phrases import counted, visible
 from dtree_export.review import words
 from dtree_export.review.cells import Span
 from dtree_export.review.explain import Checked, Explainer
@@ -80,7 +81,7 @@ def _edge(place: Place) -> tuple[str, ...]:
 
 def _details(model: Model, place: Place) -> tuple[str, ...]:
     node = place.node
-    figures = [] if place.rows is None else [words.counted(place.rows, "row")]
+    figures = [] if place.rows is None else [counted(place.rows, "row")]
     if place.is_stop:
         return ("no branch", *(figures if place.rows else ()))
     if not node.branches:
@@ -102,7 +103,7 @@ def card(model: Model, place: Place, palette: Palette, parent: int | None) -> Ca
     bar = () if place.is_stop else palette.bar(node)
     base = Card(parent, "split", _edge(place), (), details, bar, _width(model, place.rows))
     if not place.is_end:
-        return replace(base, title=lines(words.visible(node.split or "")))
+        return replace(base, title=lines(visible(node.split or "")))
     if place.is_cut:
         hidden = f"+ {words.leaves(leaves_under(node))}"
         return replace(base, kind="hidden", title=(hidden,), outline=LINE)
@@ -125,7 +126,7 @@ def summary(model: Model) -> str:
     """Return the line under the title."""
     size = model.root.size
     parts = [words.leaves(model.leaves), f"depth {model.depth}"]
-    parts += [] if size is None else [words.counted(size, "training row")]
+    parts += [] if size is None else [counted(size, "training row")]
     return " · ".join(parts + ["bars and percentages are by weight"] * bool(model.root.weights))
 
 
@@ -165,7 +166,7 @@ def scene(model: Model, depth: int | None, row: Row | None) -> Scene:
             f"Drawn to depth {min(limit, model.depth)}: {hidden:,} of {words.leaves(model.leaves)} "
             "hidden. See more with --depth, or all in an .html page."
         )
-    return Scene(words.visible(model.target.name), tuple(captions), palette.legend(), cards)
+    return Scene(visible(model.target.name), tuple(captions), palette.legend(), cards)
 
 
 def legible_depth(model: Model) -> int:
@@ -230,7 +231,7 @@ def _bundle(model: Model, places: list[Place], parent: int | None) -> Card:
         "hidden",
         (f"{sum(not place.is_stop for place in places):,} more branches",),
         (f"+ {words.leaves(leaves)}",),
-        (words.counted(rows, "row"),) if rows else (),
+        (counted(rows, "row"),) if rows else (),
         outline=LINE,
         edge_width=_width(model, rows or None),
     )

@@ -3,6 +3,7 @@
 import heapq
 
 from dtree_export.model.tree import Model, Node, as_text
+from dtree_export.phrases import visible
 from dtree_export.review import words
 from dtree_export.review.cells import Choice, count_known
 from dtree_export.review.grid import BOLD, DIM, Cell, aligned, paint
@@ -28,7 +29,7 @@ def show(
 
 
 def _tree(model: Model, places: list[Place], colour: bool) -> list[str]:
-    titles = ("", words.visible(model.target.name), "rows", "purity", "counts")
+    titles = ("", visible(model.target.name), "rows", "purity", "counts")
     table = [[Cell(title, BOLD) for title in titles]]
     guides: list[str] = []
     for place in places:
@@ -69,7 +70,7 @@ def _hidden(place: Place) -> str:
 
 def _rules(model: Model, places: list[Place], colour: bool) -> list[str]:
     writer = RuleWriter(model.by_name)
-    titles = (words.visible(model.target.name), "rows", "purity", "rule")
+    titles = (visible(model.target.name), "rows", "purity", "rule")
     table = [[Cell(title, BOLD) for title in titles]]
     for place in places:
         if place.is_end:
@@ -96,7 +97,7 @@ def _counts(node: Node) -> str:
     counts = node.counts or {}
     most = _MOST_COUNTS + (len(counts) == _MOST_COUNTS + 1)
     largest = heapq.nlargest(most, counts, key=counts.__getitem__)
-    parts = [f"{words.visible(as_text(label))}: {counts[label]:,}" for label in largest]
+    parts = [f"{visible(as_text(label))}: {counts[label]:,}" for label in largest]
     return ", ".join(parts + [f"{len(counts) - most} more classes"] * (len(counts) > most))
 
 

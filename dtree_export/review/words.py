@@ -1,34 +1,18 @@
 """How every view words a value, a condition and a figure."""
 
-import json
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from dtree_export.model.tree import Column, Model, Node, Value, as_text
+from dtree_export.phrases import counted, percent, visible
 from dtree_export.review.cells import Cells, Choice, Span, count_known, known
 
 MOST_VALUES = 30
 
-# Controls, line breaks, marks that reorder or hide text, and what UTF-8 or XML cannot hold.
-_UNSAFE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
-    "\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff]"
-)
 # What would read as part of the condition around it.
 _AMBIGUOUS = re.compile(r'[,{}"]|^\s|\s$| (and|or) |^(missing|unseen)$')
-
-
-def visible(text: str) -> str:
-    """Write each character that would act, rather than show, as its escape."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def visible_json(data: object) -> str:
-    """Write JSON that is safe for a terminal, and leaves other languages readable."""
-    text = json.dumps(data, ensure_ascii=False)
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def width(text: str) -> int:
@@ -88,13 +72,6 @@ def rounded(number: float) -> str:
     return as_text(float(round(number) if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"))
 
 
-def percent(share: float, digits: int = 0) -> str:
-    """Write a share. Only all is 100%, and only none is 0%."""
-    step = 10.0**-digits
-    figure = share * 100 if share in (0, 1) else min(max(share * 100, step), 100 - step)
-    return f"{figure:.{digits}f}%"
-
-
 def leaves(number: int) -> str:
     return counted(number, "leaf", "leaves")
 
@@ -103,11 +80,6 @@ def purity(node: Node) -> str:
     """Write the share of a node's rows, by weight if it has any, that have its answer."""
     shares = node.shares
     return percent(shares.get(node.predict, 0.0)) if shares else ""
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """Write `1 row` or `1,200 rows`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def sides(feature: Column, cells: Choice) -> tuple[bool, list[Value]]:

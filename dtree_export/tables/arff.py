@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree_export.errors import TableError
-from dtree_export.tables.phrases import counted, quoted
+from dtree_export.phrases import counted, quoted
 from dtree_export.tables.source import Chunk, Source, Wish, by_place
 from dtree_export.tables.text import Blocks
 

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from dtree_export.errors import TableError
+from dtree_export.phrases import counted
 from dtree_export.tables import header, numbers
 from dtree_export.tables.layout import Expectation, Layout, find_layout, fits, ragged, records
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import counted
 from dtree_export.tables.source import Chunk, Source, by_place
 from dtree_export.tables.text import Blocks, count, has_lone_return, may_have_leading_zero
 

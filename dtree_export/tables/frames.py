@@ -11,8 +11,8 @@ import polars as pl
 from dtree_export.errors import TableError
 from dtree_export.model.interpreter import plain
 from dtree_export.model.tree import MAX_WHOLE, as_text
+from dtree_export.phrases import counted
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import counted
 from dtree_export.tables.source import Chunk, Source, new_category_type
 from dtree_export.tables.spelling import MARKERS, fold_name
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
 from dtree_export.model.tree import MAX_WHOLE, Value, as_text, tidy_number
+from dtree_export.phrases import counted, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.numbers import are_codes
-from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading, first_row
 from dtree_export.tables.source import (
     Codes,

@@ -10,10 +10,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from dtree_export.errors import TableError
+from dtree_export.phrases import counted, quoted
 from dtree_export.tables import header
 from dtree_export.tables.numbers import marks_of, shown_mark
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.source import Rows
 from dtree_export.tables.spelling import fold_name
 from dtree_export.tables.text import LONGEST_LINE

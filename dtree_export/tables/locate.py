@@ -6,12 +6,12 @@ from typing import Any
 
 from dtree_export.errors import TableError, suggestion
 from dtree_export.model.tree import Column, Model, as_text
+from dtree_export.phrases import counted, named, quoted
 from dtree_export.tables import header
 from dtree_export.tables.layout import Expectation
 from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.numbers import marks_of
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import counted, named, quoted
 from dtree_export.tables.source import Rows, Source, repeated
 from dtree_export.tables.spelling import fold, fold_name
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from dtree_export.errors import TableError, UnseenValueError
 from dtree_export.model.tree import Column, Value, as_text, tidy_number
+from dtree_export.phrases import counted, listed, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.infer import as_words
-from dtree_export.tables.phrases import counted, listed, quoted
 from dtree_export.tables.reading import Reading, first_row
 from dtree_export.tables.source import Chunk, code_type, factorize, floats, spread, tally
 from dtree_export.tables.spelling import (

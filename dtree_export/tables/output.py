@@ -19,13 +19,13 @@ from dtree_export.errors import OptionError, TableError, notice
 from dtree_export.files import PathLike
 from dtree_export.model.interpreter import Unseen, require_probabilities
 from dtree_export.model.tree import Column, Model, Value, as_text
+from dtree_export.phrases import counted, quoted
 from dtree_export.tables.batch import Batch, Stream, open_stream, shares
 from dtree_export.tables.columns import Numbers
 from dtree_export.tables.frames import from_objects
 from dtree_export.tables.names import unused
 from dtree_export.tables.numbers import is_number
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.route import Router
 from dtree_export.tables.source import is_text
 

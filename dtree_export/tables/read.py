@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import OptionError, TableError
+from dtree_export.phrases import counted, quoted
 from dtree_export.tables import header
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.formats import open_source
@@ -20,7 +21,6 @@ from dtree_export.tables.leave_out import EMPTY, missing_rows, reason_to_leave_o
 from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.numbers import marks_of
 from dtree_export.tables.options import TableOptions, settled
-from dtree_export.tables.phrases import counted, quoted
 from dtree_export.tables.reading import Reading
 from dtree_export.tables.source import Chunk, Rows, Source, Wish
 from dtree_export.tables.spelling import fold_name

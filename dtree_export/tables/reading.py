@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
+from dtree_export.phrases import listed, quoted
 from dtree_export.tables import numbers
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import listed, quoted
 from dtree_export.tables.source import MANY_ROWS, Codes, Source
 from dtree_export.tables.spelling import markers
 

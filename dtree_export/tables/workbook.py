@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 
 from dtree_export.errors import OptionError, TableError, suggestion
+from dtree_export.phrases import named, quoted
 from dtree_export.tables.delimited import open_delimited
 from dtree_export.tables.layout import Expectation
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.phrases import named, quoted
 from dtree_export.tables.records import parsing
 from dtree_export.tables.source import Source
 

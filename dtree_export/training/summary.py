@@ -1,16 +1,14 @@
 """What training did, in a few lines."""
 
+from collections.abc import Callable
+from functools import partial
+
 from dtree_export.errors import notice
 from dtree_export.model.tree import MAX_DEPTH, Model, Node, as_text
+from dtree_export.phrases import counted, listed, percent
 from dtree_export.tables.arrays import Flags
 from dtree_export.training.forest import Forest
 from dtree_export.training.learner import Learner
-
-_MOST_NAMES = 8
-
-
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def describe(
@@ -26,12 +24,12 @@ def describe(
     is_leaf = forest.remaining(is_split) & ~is_split
     leaves = int(is_leaf.sum())
     depth = sum(bool(is_leaf[cut.children.start :].any()) for cut in forest.cuts)
-    kind = "a number" if model.is_regression else _counted(len(target.values), "class", "classes")
+    kind = "a number" if model.is_regression else counted(len(target.values), "class", "classes")
     lines = [
-        f"Target: {target.name} ({kind}), from {_counted(table.rows, 'row')} "
-        f"and {_counted(len(table.features), 'feature')}.",
+        f"Target: {target.name} ({kind}), from {counted(table.rows, 'row')} "
+        f"and {counted(len(table.features), 'feature')}.",
         *table.notes,
-        f"Tree: {learner.algorithm}, {_counted(leaves, 'leaf', 'leaves')}, depth {depth}.",
+        f"Tree: {learner.algorithm}, {counted(leaves, 'leaf', 'leaves')}, depth {depth}.",
         *_scores(learner, model, forest, float(forest.loss[is_leaf].sum()), held_out_loss),
     ]
     if len(forest.cuts) == MAX_DEPTH == depth and learner.options.max_depth != MAX_DEPTH:
@@ -45,31 +43,31 @@ def _scores(
     learner: Learner, model: Model, forest: Forest, loss: float, held_out_loss: float | None
 ) -> list[str]:
     weighted = "" if learner.table.weights is None else " (weighted)"
+    form: Callable[[float], str]
     if model.is_regression:
-        measure, form = f"R²{weighted}", ".3f"
+        measure, form = f"R²{weighted}", "{:.3f}".format
         score, baseline = 1 - loss / (forest.loss[0] or 1), "always the mean: 0"
     else:
-        measure, form = f"accuracy{weighted}", ".1%"
+        measure, form = f"accuracy{weighted}", partial(percent, digits=1)
         score, majority = (1 - amount / forest.weight[0] for amount in (loss, forest.loss[0]))
-        baseline = f"majority baseline, always {as_text(model.root.predict)}: {majority:.1%}"
-    training = f"Training {measure}: {score:{form}} ({baseline})."
+        baseline = f"majority baseline, always {as_text(model.root.predict)}: {form(majority)}"
+    training = f"Training {measure}: {form(score)} ({baseline})."
     if held_out_loss is None:
         return [f"{training} For new rows, use --cv 5."]
     return [
         training,
-        f"Cross-validated {measure}, {learner.options.cv} folds: {1 - held_out_loss:{form}}.",
+        f"Cross-validated {measure}, {learner.options.cv} folds: {form(1 - held_out_loss)}.",
     ]
 
 
 def _tell_of_lost_classes(learner: Learner, model: Model, nodes: list[Node]) -> None:
     answers = {node.predict for node in nodes if not node.branches}
     counts = model.root.counts or {}
-    lost = [f"{as_text(x)} ({_counted(counts[x], 'row')})" for x in counts if x not in answers]
+    lost = [f"{as_text(x)} ({counted(counts[x], 'row')})" for x in counts if x not in answers]
     if lost:
-        more = f" and {len(lost) - _MOST_NAMES:,} more" if len(lost) > _MOST_NAMES else ""
         remedy = (
             "For a fuller tree, use --prune none."
             if learner.options.class_weight
             else "To make each class count alike, use --class-weight balanced."
         )
-        notice(f"The tree never predicts {', '.join(lost[:_MOST_NAMES])}{more}. {remedy}")
+        notice(f"The tree never predicts {listed(lost)}. {remedy}")

@@ -9,6 +9,7 @@ import numpy as np
 from dtree_export.errors import TableError
 from dtree_export.model.interpreter import plain
 from dtree_export.model.tree import Branch, Node, Value, as_text
+from dtree_export.phrases import listed
 from dtree_export.tables.arrays import Flags, Ints
 from dtree_export.tables.columns import Categories
 from dtree_export.training.forest import Forest
@@ -19,7 +20,6 @@ from dtree_export.training.learner import Learner
 from dtree_export.training.recipes import gain_ratio
 from dtree_export.training.thresholds import thresholds_between
 
-_MOST_VALUES = 6
 _MEASURES = {"entropy": "entropy", "gini": "Gini", "squared error": "variance"}
 
 
@@ -99,9 +99,8 @@ def _condition(node: Node, branch: Branch) -> str:
 
 
 def _among(values: Sequence[Value]) -> str:
-    listed = ", ".join(map(as_text, values[:_MOST_VALUES]))
-    more = ", …" if len(values) > _MOST_VALUES else ""
-    return f"= {listed}" if len(values) == 1 else f"in {{{listed}{more}}}"
+    texts = listed(list(map(as_text, values)))
+    return f"= {texts}" if len(values) == 1 else f"in {{{texts}}}"
 
 
 def _score_table(learner: Learner, level: Level, node: int, taken: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import dtree_export as dt
 from dtree_export.model.interpreter import check_row
 from dtree_export.model.tree import as_text
-from dtree_export.review import words
+from dtree_export.phrases import visible
 from dtree_export.review.importance import importance
 from dtree_export.review.pictures import render
 from dtree_export.review.scene import scene
@@ -178,7 +178,7 @@ def test_the_rules_are_a_table_that_leads_to_the_tree(visit):
 def test_labels_stay_text(visit):
     page = visit(trees.hostile(), row=[trees.HOSTILE[0]])
     expect(page.locator("#answer")).to_have_text(trees.HOSTILE[0])
-    expect(page.locator("#legend li")).to_have_text([words.visible(x) for x in trees.HOSTILE])
+    expect(page.locator("#legend li")).to_have_text([visible(x) for x in trees.HOSTILE])
     assert page.evaluate("[window.hacked, document.scripts.length, document.images.length]") == [
         None,
         2,

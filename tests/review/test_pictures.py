@@ -15,6 +15,7 @@ import dtree_export as dt
 from dtree_export.files import GENERATED_MARK
 from dtree_export.model.interpreter import answering_node
 from dtree_export.outputs import PICTURES
+from dtree_export.phrases import visible
 from dtree_export.review import words
 from dtree_export.review.compose import compose
 from dtree_export.review.fonts import Fonts
@@ -209,7 +210,7 @@ def test_a_picture_too_large_for_its_form_is_refused(tree, form, depth, message)
 
 
 def squeezed(text):
-    return "".join(words.visible(text).split())
+    return "".join(visible(text).split())
 
 
 def test_svg_is_well_formed_and_its_labels_stay_text():

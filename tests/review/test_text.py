@@ -8,7 +8,7 @@ import pytest
 
 import dtree_export as dt
 from dtree_export.model.interpreter import answering_node, check_row
-from dtree_export.review import words
+from dtree_export.phrases import percent
 from dtree_export.review.cells import holds
 from dtree_export.review.outline import outline
 from tests.random_trees import random_row
@@ -131,7 +131,7 @@ def test_depth_says_what_it_hid():
 
 
 def test_only_all_is_a_hundred_percent():
-    assert [words.percent(x) for x in (0, 1e-6, 0.9999, 1)] == ["0%", "1%", "99%", "100%"]
+    assert [percent(x) for x in (0, 1e-6, 0.9999, 1)] == ["0%", "1%", "99%", "100%"]
 
 
 def test_the_command_is_plain_when_piped(cli):
