@@ -9,7 +9,7 @@ from dtree_export.model.tree import MAX_FILE_BYTES, Model
 
 _STATISTICS = ("counts", "weights", "rows")
 # Past this indent a deep tree would be mostly spaces.
-_MAX_INDENT = 120
+MAX_INDENT = 120
 
 _inline = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -53,7 +53,7 @@ def _print_node(node: dict[str, Any], opening: str, indent: int, lines: list[str
         return
     lines[-1] += ","
     lines.append(f'{pad}"branches": [')
-    inner = min(indent + 4, _MAX_INDENT)
+    inner = min(indent + 4, MAX_INDENT)
     for child in node["branches"]:
         _print_node(child, " " * (inner - 2) + "{ ", inner, lines)
         lines[-1] += " },"

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from dtree_export.errors import OptionError
-from dtree_export.model.tree import Model
+from dtree_export.model.tree import Model, Node
+from dtree_export.tables.arrays import Flags
 from dtree_export.tables.columns import Table
 from dtree_export.training import worked
 from dtree_export.training.build import model_of
@@ -15,6 +16,7 @@ from dtree_export.training.grow import Level
 from dtree_export.training.learner import PRUNING_FOLDS, Learner
 from dtree_export.training.options import TrainingOptions
 from dtree_export.training.settle import settle
+from dtree_export.training.size_limit import within_limit
 from dtree_export.training.summary import describe
 
 # The options that shape a tree, and so are kept with it.
@@ -31,9 +33,13 @@ def fit(
     learner = Learner(table, algorithm, options, _Progress(options, progress).watch)
     rows = np.arange(table.rows)
     forest, is_split = learner.learn(rows)
-    nodes = learner.nodes(rows, forest, is_split)
     given = {name: x for name, x in asdict(options).items() if name in _RECORDED and x is not None}
-    model = model_of(table, nodes[0], {"algorithm": algorithm, "rows": table.rows} | given)
+
+    def build(kept: Flags) -> tuple[Model, list[Node]]:
+        nodes = learner.nodes(rows, forest, kept)
+        return model_of(table, nodes[0], {"algorithm": algorithm, "rows": len(rows)} | given), nodes
+
+    is_split, model, nodes = within_limit(forest, is_split, build)
     held_out_loss = _cross_validate(learner, options.cv) if options.cv else None
     summary = describe(learner, model, nodes, forest, is_split, held_out_loss)
     return model, summary, worked.trace(learner, forest, is_split, nodes) if options.trace else ""
