@@ -26,7 +26,7 @@ def data_folder(request):
     """The public tables that the project does not ship."""
     folder = request.config.getoption("--data")
     if not folder:
-        pytest.skip("needs --data FOLDER")
+        pytest.skip("needs --data=FOLDER")
     return Path(folder).resolve()
 
 
