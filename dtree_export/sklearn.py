@@ -1,7 +1,6 @@
 """The trainer as scikit-learn estimators, which take frames as they are."""
 
 import sys
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -21,7 +20,7 @@ from sklearn.utils.validation import (
 )
 
 from dtree_export.api import train
-from dtree_export.errors import DtreeWarning, TableError
+from dtree_export.errors import TableError
 from dtree_export.tables.names import unused
 from dtree_export.training.options import Algorithm, Pruner, Task
 
@@ -74,15 +73,19 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             frame = frame.assign(**added)
         options = self.get_params()
         options.pop("class_weight", None)
-        if not hasattr(self, "feature_names_in_"):
-            # With no names to go by, a column that looks like a row number may well be a feature.
-            options["keep"] = columns
-        with warnings.catch_warnings(action="ignore", category=DtreeWarning):
-            self.tree_ = train(frame, target=target, task=task, weight=weight, **options)
+        # A column of numbers that was passed as a feature is one, even if it counts the rows.
+        numbers = [name for name in columns if _holds_numbers(frame[name])]
+        options["keep"] = [*(self.keep or ()), *numbers]
+        self.tree_ = train(frame, target=target, task=task, weight=weight, **options)
 
     def _answers(self, X: Any) -> list[Any]:
         check_is_fitted(self)
         return self.tree_.predict(self._frame(X, reset=False))
+
+
+def _holds_numbers(column: Any) -> bool:
+    is_polars = isinstance(column, pl.Series)
+    return bool(column.dtype.is_numeric() if is_polars else column.dtype.kind in "iuf")
 
 
 def _targets(y: Any, task: Task) -> NDArray[Any]:

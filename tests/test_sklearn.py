@@ -58,3 +58,9 @@ def test_a_regressor_on_a_raw_frame():
     frame, labels = customers()
     prices = (labels == "leaves") * 10.0 + 1
     assert cross_val_score(TreeRegressor(), frame, prices.to_numpy()).min() == 1
+
+
+def test_a_column_that_counts_the_rows_stays_a_feature():
+    frame = pd.DataFrame({"day": np.arange(200), "idle": 0.5})
+    prices = (frame["day"] > 100) * 5.0
+    assert TreeRegressor().fit(frame, prices).score(frame, prices) == 1

@@ -19,6 +19,7 @@ from dtree_export.tables.text import Blocks, count, has_lone_return, may_have_le
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 # Totals are often rounded.
 _ROUNDING = 0.01
+_FEWEST_SUMMED = 4
 
 
 def open_delimited(
@@ -169,11 +170,18 @@ def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
 
 
 def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
-    """A totals row has a label of its own and numbers, and a gap or a number that is a sum."""
+    """A totals row has a label of its own and numbers, and a gap or a number that is a sum.
+
+    With any other label or none, it has two numbers or more, and each is just its column's sum.
+    """
     last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
     filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
-    if len(filled) < 2 or not header.is_totals_label(last[filled[0]]):
+    if len(filled) < 2:
         return False
+    if not header.is_totals_label(last[filled[0]]):
+        sums = filled if numbers.marks_of(last[filled[0]]) else filled[1:]
+        is_long = is_all and len(chunk.lines) > _FEWEST_SUMMED and len(sums) > 1
+        return is_long and all(_ends_in_sum(chunk[place], is_all, 1e-9) for place in sums)
     if (chunk[filled[0]].str.strip_chars() == last[filled[0]]).sum() > 1:
         return False
     if not all(numbers.marks_of(last[place]) for place in filled[1:]):
@@ -183,10 +191,11 @@ def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
     )
 
 
-def _ends_in_sum(cells: pl.Series, is_all: bool) -> bool:
+def _ends_in_sum(cells: pl.Series, is_all: bool, slack: float = _ROUNDING) -> bool:
     values, _ = numbers.parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
     last, total = abs(float(values[-1])), abs(float(np.nansum(values[:-1])))
-    if len(values) < 3 or not total:
+    # A number that is the only one above it is no sum.
+    if np.count_nonzero(values[:-1]) < 2 or not total:
         return False
     # The chunk may hold only the last of the rows that were summed.
-    return math.isclose(last, total, rel_tol=_ROUNDING) or (not is_all and last > total)
+    return math.isclose(last, total, rel_tol=slack) or (not is_all and last > total)

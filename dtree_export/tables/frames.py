@@ -30,6 +30,8 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
         source = _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
         places = [at for at, dtype in enumerate(data.dtypes) if dtype.name == "category"]
         return replace(source, declared=dict.fromkeys(places, "category"))
+    if isinstance(data, np.ndarray) and hasattr(data, "mask"):
+        data = data.tolist()
     if isinstance(data, np.ndarray) and data.ndim == 1 and (fields := data.dtype.names):
         shape = (len(data), len(fields))
         return _source("the array", fields, shape, lambda at: _from_array(data[fields[at]]))
@@ -43,9 +45,17 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
             f"dicts, not {type(data).__name__}. Put a single row in a list."
         )
     rows = list(data)
+    if rows and not isinstance(rows[0], dict | list):
+        rows = list(map(_with_names, rows))
     if rows and all(isinstance(row, Mapping) for row in rows):
         return _open_dicts(rows, needed)
-    return _open_rows(rows, bool(options.get("header")))
+    return _open_rows(rows, options.get("header"))
+
+
+def _with_names(row: Any) -> Any:
+    """A pandas row and a named tuple have names, as a dict does."""
+    row = row._asdict() if hasattr(row, "_asdict") else row
+    return dict(row) if hasattr(row, "keys") else row
 
 
 def _source(
@@ -58,7 +68,7 @@ def _source(
         cells = pl.DataFrame([column(place).alias(str(place)) for place in places])
         yield Chunk(cells, np.arange(1, shape[0] + 1))
 
-    return Source(name, header, shape[1], chunks, typed=True, exact=True)
+    return Source(name, header, shape[1], chunks, typed=True, exact=True, is_in_memory=True)
 
 
 def _open_dicts(rows: list[Mapping[Any, Any]], needed: frozenset[str]) -> Source:
@@ -77,7 +87,7 @@ def _open_dicts(rows: list[Mapping[Any, Any]], needed: frozenset[str]) -> Source
     return source
 
 
-def _open_rows(rows: list[Any], has_header: bool) -> Source:
+def _open_rows(rows: list[Any], has_header: bool | None) -> Source:
     for at, row in enumerate(rows, 1):
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
             raise TableError(
@@ -91,8 +101,18 @@ def _open_rows(rows: list[Any], has_header: bool) -> Source:
             )
     header = [str(name) for name in rows[0]] if has_header and rows else None
     body = rows[1:] if header else rows
+    if has_header is None and len(rows) > 2 and _heads_numbers(rows[0], rows[1]):
+        raise TableError(
+            "the list, row 1: it has text above numbers. If it holds the columns' names, pass "
+            "header=True, and otherwise header=False."
+        )
     shape = (len(body), len(rows[0]) if rows else 0)
     return _source("the list", header, shape, lambda at: from_objects([row[at] for row in body]))
+
+
+def _heads_numbers(first: Any, second: Any) -> bool:
+    is_words = all(isinstance(cell, str) and cell and cell not in MARKERS for cell in first)
+    return is_words and any(isinstance(plain(cell), float) for cell in second)
 
 
 def from_objects(cells: list[Any]) -> pl.Series:
@@ -120,6 +140,9 @@ def _plain(cell: Any) -> object:
     if type(cell) is int:
         return cell
     value = plain(cell)
+    if isinstance(value, str):
+        # A member of an enum of text has its name for a `str`.
+        return str.__str__(value)
     return value if value is None or isinstance(value, float | bool) else str(value)
 
 

@@ -57,6 +57,10 @@ def vote(rows: Rows) -> bool | None:
     # Files that were joined end to end repeat their header.
     if rows[0] in rows[1:] and heads_numbers([rows[0], *(row for row in rows if row != rows[0])]):
         return True
+    others = [row for row in rows if row != rows[0]]
+    is_rejoined = rows[0] in rows[2:] and rows[0] != rows[1] and len(others) >= _FEWEST_ROWS
+    if is_rejoined and _standings([rows[0], *others])["misfit"] == len(rows[0]) > 2:
+        return None
     votes = _standings(rows)
     recurs = votes["recurs"] + votes["word recurs"]
     fits, misfits = recurs + votes["number"], votes["misfit"] + votes["heads numbers"]
@@ -97,8 +101,10 @@ def is_units(rows: Rows) -> bool:
     filled = [cell for cell in first if not is_blank(cell)]
     if not filled or any(cell[0].isdigit() for cell in filled) or not heads_numbers(rows):
         return False
-    is_alone = len(filled) == 1 and len(first) > 2
-    return is_alone or all(c[0] in "([" for c in filled) or _standings(rows)["heads numbers"] > 1
+    # Text above a column of words may well be a value.
+    above_numbers = _standings(rows)["heads numbers"]
+    is_plain = above_numbers == len(filled) and (above_numbers > 1 or len(first) > 2)
+    return is_plain or all(cell[0] in "([" for cell in filled)
 
 
 def is_totals_label(cell: str) -> bool:

@@ -29,6 +29,7 @@ from dtree_export.tables.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS, case
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
 _MANY_NUMBERS = 10
 _FEW_OTHERS = 0.05
+_CODES = "Read as text, for a leading zero or their length: {}. --numeric reads numbers."
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,17 @@ def _numbers_in(
     blank = words.blank if wish == "category" else reading.blanks(texts, NUMBER_MARKERS)
     good = ~np.isnan(parsed) & ~blank
     bad = ~good & ~blank
-    if wish != "number" and (not good.any() or are_codes(texts.filter(good), parsed[good])):
+    if wish != "number" and not good.any():
         return None
+    if wish != "number" and are_codes(texts.filter(good), parsed[good]):
+        if wish != "category":
+            reading.find(_CODES, quoted(name))
+        return None
+    if wish == "category":
+        # As categories, 3.1 and 3.10 are two, though 3 and 3.0 are one.
+        spellings = texts.filter(good).str.replace(r"[.,]0$", "").n_unique()
+        if len(np.unique(parsed[good])) < spellings:
+            return None
     if bad.any():
         if wish != "category":
             _refuse_mistakes(words, parsed[good], good, bad, wish == "number", lines, reading)

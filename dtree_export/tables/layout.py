@@ -139,7 +139,7 @@ def ragged(name: str, row: Record, width: int) -> TableError:
     """Return the error for a row with too many or too few cells."""
     remedy = "Put a cell that holds the separator in quotes"
     if len(row.cells) < width:
-        remedy = "Complete or remove the line"
+        remedy = "Complete or remove the line (a header needs a name for each column)"
     return TableError(
         f"{name}, line {row.line}: the row that starts {quoted(row.cells[0])} has "
         f"{counted(len(row.cells), 'cell')}, and the others have {width}. "
@@ -168,7 +168,14 @@ def _header_below_titles(rows: Sequence[Record], cells: Rows, expected: Expectat
         return gap
     full = next((at for at in near if all(cells[at][1:]) and not _is_comment(cells[at])), 0)
     is_header = full and not any(map(marks_of, cells[full])) and expected.is_header(cells[full:])
-    return full if is_header else 0
+    if not is_header:
+        return 0
+    # A first row with a gap is no title if its cells recur in their columns.
+    columns = list(zip(*cells[full + 1 :], strict=True))
+    above = (pair for row in cells[:full] for pair in zip(row, columns, strict=False))
+    return (
+        0 if any(cell and not marks_of(cell) and cell in below for cell, below in above) else full
+    )
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
@@ -194,18 +201,29 @@ def find_layout(text: str, name: str, options: TableOptions, expected: Expectati
     width = max((_extent(row.cells) for row in rows if len(row.cells) == fields), default=fields)
     table = [row for row in rows if fits(row.cells, width)]
     given = options.get("header")
-    table = table[_table_start(table, width, None if given is False else expected) :]
+    start = _table_start(table, width, None if given is False else expected)
+    # When predicting, a row with only its first cell filled is as likely as a title.
+    is_doubtful = bool(start and expected.needed) and not _is_apart(table[start - 1], table[start])
+    doubted = table[start - 1]
+    table = table[0 if is_doubtful and given is False else start :]
     above = [row for row in rows if row.line < table[0].line]
     # An uneven row is the likelier cause of any doubt about the header.
     if uneven := [row for row in rows[len(above) :] if not fits(row.cells, width)]:
         raise ragged(name, uneven[0], width)
-    has_header = expected.is_header([r.cells[:width] for r in table]) if given is None else given
-    if above and not has_header and _is_broken_row(above[-1], table[0], width):
+    verdict = expected.is_header([row.cells[:width] for row in table])
+    has_header = verdict if given is None else given
+    is_broken = bool(above) and _is_broken_row(above[-1], table[0], width)
+    if is_broken and not (has_header and (verdict or len(above[-1].cells) != width - 1)):
         raise ragged(name, above[-1], width)
-    if has_header is None:
-        start = quoted(", ".join(table[0].cells))
+    if is_doubtful and given is None and has_header is False:
         raise TableError(
-            f"{name}, line {table[0].line}: cannot tell whether {start} holds names or data. "
+            f"{name}, line {doubted.line}: cannot tell whether {quoted(doubted.cells[0])} is a "
+            "title or a row. Remove the line, or pass --no-header to answer for it."
+        )
+    if has_header is None:
+        cells = quoted(", ".join(table[0].cells))
+        raise TableError(
+            f"{name}, line {table[0].line}: cannot tell whether {cells} holds names or data. "
             "Pass --header or --no-header."
         )
     return _layout(text, separator, fields, width, above, table, has_header)
@@ -237,8 +255,11 @@ def _layout(
 def _is_broken_row(last_above: Record, first: Record, width: int) -> bool:
     """Tell whether the line above a table with no header may be its header, or a row."""
     cells = last_above.cells
-    apart = first.line > last_above.end + 1 or cells[0].startswith(_COMMENTS)
-    return not apart and _extent(cells) > 1 and not fits(cells, width)
+    return not _is_apart(last_above, first) and _extent(cells) > 1 and not fits(cells, width)
+
+
+def _is_apart(above: Record, first: Record) -> bool:
+    return first.line > above.end + 1 or above.cells[0].startswith(_COMMENTS)
 
 
 def _is_padded(text: str, separator: str) -> bool:

@@ -38,7 +38,7 @@ def missing_rows(column: TypedColumn | Words) -> NDArray[np.bool_]:
 
 
 def reason_to_leave_out(
-    column: TypedColumn | Words, *, is_first: bool, is_unnamed: bool, rows: int, typed: bool
+    column: TypedColumn | Words, *, is_first: bool, is_unnamed: bool, rows: int
 ) -> str | None:
     """Return the sentence that says why a column with values is no feature, if it is none.
 
@@ -52,9 +52,7 @@ def reason_to_leave_out(
         return _IDENTIFIERS
     if isinstance(column, Words) and _is_mostly_distinct(column, _FEWEST_TEXTS):
         sample = [marks_of(text.strip()) for text in column.texts.head(_SAMPLE)]
-        return (
-            _NUMBERS_AS_TEXT if typed and 2 * sum(map(bool, sample)) > len(sample) else _IDENTIFIERS
-        )
+        return _NUMBERS_AS_TEXT if 2 * sum(map(bool, sample)) > len(sample) else _IDENTIFIERS
     return None
 
 

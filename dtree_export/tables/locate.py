@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from dtree_export.errors import TableError, suggestion
 from dtree_export.model.tree import Column, Model, as_text
@@ -18,11 +17,9 @@ from dtree_export.tables.spelling import fold, fold_name
 
 def _trained_columns(model: Model) -> list[str]:
     """Return the columns of the table that the tree was trained on, in order."""
-    columns: Any = (model.source or {}).get("columns")
-    # `source` is free for a user to edit.
-    is_sound = isinstance(columns, list) and all(isinstance(name, str) and name for name in columns)
-    if is_sound and not repeated(columns) and {used.name for used in model.used} <= set(columns):
-        return list(columns)
+    columns = model.source_columns
+    if columns and not repeated(columns) and {used.name for used in model.used} <= set(columns):
+        return columns
     return list(dict.fromkeys([*model.by_name, model.target.name]))
 
 

@@ -39,6 +39,10 @@ class Matcher:
     place: int
     reading: Reading
     refuses_unseen: bool
+    # How far from 0 the tree's thresholds for this column go.
+    reach: float | None = None
+    # scikit-learn saw 0 and 1 where a frame holds booleans.
+    takes_booleans: bool = False
     _unseen: Counter[Value] = field(default_factory=Counter)
     _unseen_rows: int = 0
 
@@ -46,7 +50,9 @@ class Matcher:
         """A category's `values` are the tree's, followed by those that it has not seen."""
         column, cells, lines = self.column, chunk[self.place], chunk.lines
         if column.type == "number":
-            return Numbers(column.name, self._numbers(cells, lines))
+            numbers = self._numbers(cells, lines)
+            self._check_scale(numbers)
+            return Numbers(column.name, numbers)
         if cells.dtype.is_float():
             cells = cells.cast(pl.Float64).fill_nan(None)
         elif not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
@@ -91,6 +97,20 @@ class Matcher:
         # A column of identifiers must not make memory grow with the file.
         self._unseen = Counter(dict(self._unseen.most_common(_MOST_COUNTED)))
 
+    def _check_scale(self, numbers: NDArray[np.float64]) -> None:
+        source = self.reading.source
+        is_workbook = source.unit == "row" and not source.typed
+        if (
+            is_workbook
+            and (self.reach or 0) > 1
+            and (numbers % 1 > 0).any()
+            and not (numbers > 1).any()
+        ):
+            source.note(
+                f"{quoted(self.column.name)} holds only fractions, and the tree splits it above 1. "
+                "A workbook holds 12% as 0.12, while a text file's 12% is read as 12."
+            )
+
     def _wrong(self, line: int, cell: object) -> TableError:
         wanted = "true or false" if self.column.kind == "boolean" else "a number"
         return self.reading.source.error(
@@ -101,7 +121,7 @@ class Matcher:
 
     def _numbers(self, cells: pl.Series, lines: Lines) -> NDArray[np.float64]:
         reading = self.reading
-        if cells.dtype.is_numeric():
+        if cells.dtype.is_numeric() or (cells.dtype == pl.Boolean and self.takes_booleans):
             return reading.without_markers(floats(cells))
         cells = as_words(self.column.name, cells, reading)
         if cells.dtype == pl.String and (plain := reading.plain_type):
@@ -121,6 +141,12 @@ class Matcher:
         parsed, shown = self.reading.parse(texts)
         parsed[blank := self.reading.blanks(texts, NUMBER_MARKERS)] = np.nan
         self.reading.check_numbers(self.column.name, texts.filter(~np.isnan(parsed)), shown)
+        if self._takes_fractions and (texts.str.contains("%").to_numpy() & (parsed > 1)).any():
+            raise TableError(
+                f"{self.reading.source.name}, column {quoted(self.column.name)}: 12% is read as "
+                "12, and the tree splits this column between -1 and 1. If it learned from "
+                "fractions, as a workbook holds percentages, give 0.12. If not, drop the % signs."
+            )
         return self.reading.without_markers(parsed), np.isnan(parsed) & ~blank
 
     def _values(self, distinct: pl.Series, line_of: Callable[[Any], int]) -> list[Value | None]:
@@ -159,6 +185,10 @@ class Matcher:
         if own in self._markers:
             return None
         return self._alike.get(fold(text, self._keeps_case)) or own
+
+    @property
+    def _takes_fractions(self) -> bool:
+        return self.reach is not None and self.reach < 1
 
     @cached_property
     def _exact(self) -> dict[str, Value | None]:

@@ -15,9 +15,8 @@ class Names:
 
     def __init__(self, names: Sequence[str], table: str) -> None:
         if (twice := repeated(names)) is not None:
-            raise TableError(
-                f"{table} has two columns named {quoted(twice)}. Rename one, or pass --names."
-            )
+            remedy = "Rename one" if table == "--names" else "Rename one, or pass --names"
+            raise TableError(f"{table} has two columns named {quoted(twice)}. {remedy}.")
         self.all = list(names)
         self.table = table
         self._exact = {name: place for place, name in enumerate(names)}

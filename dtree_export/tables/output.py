@@ -36,7 +36,8 @@ _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "par
 _CELLS_AT_ONCE = 2_000_000
 _SENTENCES_KEPT = 50_000
 _EXPLANATION_CELLS = 20
-_NOT_FOR_CSV = (pl.Binary, pl.Duration, pl.Object)
+_NOT_FOR_JSON = (pl.Binary, pl.Object)
+_NOT_FOR_CSV = (*_NOT_FOR_JSON, pl.Duration, pl.List, pl.Array, pl.Struct)
 _FORMULA = r"^[=+\-@\t\r]"
 
 
@@ -178,12 +179,7 @@ def _write_csv(
     # A table that fails at once then prints nothing.
     first, guarded = next(frames), 0
     for frame in chain([header, first], frames):
-        for column in frame:
-            if column.dtype.is_nested() or column.dtype.base_type() in _NOT_FOR_CSV:
-                raise TableError(
-                    f"CSV cannot hold the {column.dtype.base_type()} values of column "
-                    f"{quoted(names[int(column.name)])}. Write to a .parquet file."
-                )
+        _check_types(frame, names, "CSV", _NOT_FOR_CSV)
         if not raw:
             frame, count = _without_formulas(frame)
             guarded += count
@@ -193,6 +189,17 @@ def _write_csv(
             f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as "
             "a formula. --raw writes cells as they are."
         )
+
+
+def _check_types(
+    frame: pl.DataFrame, names: Sequence[str], form: str, unfit: Sequence[Any]
+) -> None:
+    for name, column in zip(names, frame, strict=True):
+        if (kind := column.dtype.base_type()) in unfit:
+            raise TableError(
+                f"{form} cannot hold the {kind} values of column {quoted(name)}. "
+                "Write to a .parquet file, or leave the column out."
+            )
 
 
 def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
@@ -234,6 +241,7 @@ def _write(file: BinaryIO, writer: Callable[[BinaryIO], object]) -> None:
 
 def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     for frame in frames:
+        _check_types(frame, frame.columns, "JSON Lines", _NOT_FOR_JSON)
         _write(file, frame.write_ndjson)
 
 
@@ -262,4 +270,6 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     try:
         register_io_source(supply, schema=first.schema).sink_parquet(cast(BinaryIO, Sink()))
     except Exception as error:
-        raise (failures[0] if failures else error) from None
+        cause = str(error).partition("\n")[0].rstrip(".")
+        unfit = TableError(f"Parquet cannot hold these cells: {cause}. Write to a .jsonl file.")
+        raise (failures[0] if failures else unfit) from None

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dtree_export.errors import OptionError, TableError
+from dtree_export.errors import OptionError, TableError, notice
 from dtree_export.phrases import counted, quoted
 from dtree_export.tables import header
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
@@ -26,6 +26,7 @@ from dtree_export.tables.source import Chunk, Rows, Source, Wish
 from dtree_export.tables.spelling import fold_name
 
 _COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
+_MOSTLY_EMPTY = 0.8
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,11 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
     weighing = None if weight is None else names.resolve(weight, "--weight")
     rest = [place for place in range(len(names.all)) if place not in ignored and place != weighing]
     if len(rest) < 2:
+        advice = " If its cells were not told apart, name the --separator."
+        advice *= source.unit == "line" and not ignored
         raise TableError(
             f"{source.name} has {counted(len(rest), 'column')} to use, and a tree needs a target "
-            "and at least one feature. If its cells were not told apart, name the --separator."
+            f"and at least one feature.{advice}"
         )
     given = options.get("target")
     target = rest[-1] if given is None else names.resolve(given, "--target")
@@ -133,6 +136,11 @@ def _usable_rows(
             f"{source.name}: the target {quoted(target.name)} has no values. "
             "Name the column to predict with --target."
         )
+    if "target" not in reading.options and missing.mean() > _MOSTLY_EMPTY:
+        raise TableError(
+            f"{source.name}: the last column, {quoted(target.name)}, is nearly empty. "
+            "Name the column to predict with --target."
+        )
     if missing.any():
         source.note(f"Left out {counted(int(missing.sum()), 'row')} with no target.")
         whole = whole.where(~missing)
@@ -174,14 +182,19 @@ def _features(whole: Chunk, rows: int, roles: _Roles, reading: Reading) -> tuple
     if not columns:
         raise TableError(f"{source.name} has no feature to learn from: every cell is missing.")
     unnamed = {at for at, name in enumerate(source.header or ()) if not name}
+    reasons = set()
     for place, column in list(columns.items()):
         if place in roles.kept or len(columns) == 1:
             continue
         if reason := reason_to_leave_out(
-            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows, typed=source.typed
+            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows
         ):
             reading.find(reason, quoted(column.name))
+            reasons.add(reason)
             del columns[place]
+    # Few who pass a frame read the summary.
+    for reason in sorted(reasons) if source.is_in_memory else ():
+        notice(reading.finding(reason))
     return tuple(finish(column, reading) for column in columns.values())
 
 

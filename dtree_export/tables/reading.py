@@ -46,7 +46,10 @@ class Reading:
 
     def notes(self) -> list[str]:
         """Return one line for each kind of finding."""
-        return [line.format(listed(list(items))) for line, items in self.findings.items()]
+        return list(map(self.finding, self.findings))
+
+    def finding(self, sentence: str) -> str:
+        return sentence.format(listed(list(self.findings[sentence])))
 
     def blanks(self, texts: pl.Series, usual: frozenset[str]) -> NDArray[np.bool_]:
         """Tell which of some trimmed texts mean missing."""

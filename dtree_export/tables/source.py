@@ -47,6 +47,7 @@ class Source:
     typed: bool = False
     # Whether each text is a value of its own, and no missing marker or spelling of another.
     exact: bool = False
+    is_in_memory: bool = False
     unit: Literal["line", "row"] = "row"
     # How many further columns have no name and no cell in the head, as after a trailing separator.
     spare: int = 0

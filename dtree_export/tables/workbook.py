@@ -1,5 +1,6 @@
 """Opens a sheet of a workbook."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -20,31 +21,43 @@ def open_workbook(
     """People lay a sheet out as freely as a text file, so it is read as one."""
     import fastexcel
 
-    with parsing(name, "a workbook", fastexcel.FastExcelError):
+    with parsing(name, "a workbook (unpack a zip file first)", fastexcel.FastExcelError):
         book = fastexcel.read_excel(content)
         texts = pl.DataFrame()
-        for each in _sheets(book.sheet_names, options.get("sheet"), name):
+        for each in _sheets(book, options.get("sheet"), name):
             # A cover sheet has a column of remarks.
             if texts.width < 2 and (found := _sheet_as("string", book, each)).width > texts.width:
                 sheet, texts = each, found
         if texts.is_empty():
             raise TableError(f"{name} is empty: it has no rows.")
         columns = list(map(_exact, texts, _sheet_as("float", book, sheet)))
+        if options.get("decimal") == ",":
+            columns = list(map(_with_commas, columns, _sheet_as("boolean", book, sheet)))
     block = pl.DataFrame(columns).write_csv(include_header=False).encode()
-    source = open_delimited(
-        block, lambda: iter([block]), name, options | {"separator": ","}, expected
-    )
-    if len(book.sheet_names) > 1 and "sheet" not in options:
+    is_chosen = len(book.sheet_names) > 1 and "sheet" not in options
+    try:
+        source = open_delimited(
+            block, lambda: iter([block]), name, options | {"separator": ","}, expected
+        )
+    except TableError as error:
+        hint = f" That is the sheet {quoted(sheet)}; --sheet picks another." * is_chosen
+        raise TableError(f"{error}{hint}") from None
+    if is_chosen:
         others = named([other for other in book.sheet_names if other != sheet])
         source.notes.insert(0, f"Read the sheet {quoted(sheet)}. --sheet picks one of {others}.")
     # Cells that hold numbers have points, whatever mark the cells of text have.
     return replace(source, unit="row", decimal=None if source.decimal == "," else source.decimal)
 
 
-def _sheets(names: list[str], wanted: str | int | None, name: str) -> list[str]:
-    """Return the sheets to try: the one that was asked for, or else all."""
+def _sheets(book: Any, wanted: str | int | None, name: str) -> Iterable[str]:
+    """Return the sheets to try: the one that was asked for, or else those that are not hidden."""
+    names: list[str] = book.sheet_names
     if wanted is None:
-        return names
+        return (
+            sheet
+            for sheet in names
+            if len(names) == 1 or book.load_sheet(sheet, n_rows=0).visible == "visible"
+        )
     numbered = {str(place): sheet for place, sheet in enumerate(names, 1)}
     if found := (numbered | {sheet: sheet for sheet in names}).get(str(wanted)):
         return [found]
@@ -61,3 +74,8 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """fastexcel rounds a number to nine decimals when it gives it as text."""
     rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return numbers.cast(pl.String).zip_with(rounded, texts)
+
+
+def _with_commas(texts: pl.Series, truths: pl.Series) -> pl.Series:
+    """Spell the cells that hold real numbers as the text cells do. Only those have a truth."""
+    return texts.str.replace(".", ",", literal=True).zip_with(truths.is_not_null(), texts)

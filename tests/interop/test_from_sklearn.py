@@ -160,3 +160,10 @@ def twice():
 def test_anything_else_is_refused_by_name(fitted, name):
     with pytest.raises(dt.DtreeError, match=f"cannot convert .*{name}"):
         dt.from_sklearn(fitted)
+
+
+def test_a_frame_of_dummies():
+    frame, score = birds()
+    dummies = pd.get_dummies(frame[["island", "mass"]])
+    fitted = DecisionTreeClassifier(random_state=0).fit(dummies, score > 5)
+    assert dt.from_sklearn(fitted).predict(dummies) == fitted.predict(dummies).tolist()
