@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from dtree_export import files, outputs
@@ -127,10 +126,11 @@ class Tree:
 
         return evaluate(self.model, data, unseen, _checked(options))
 
-    def diff(self, new: Tree, data: Any = None, **options: Unpack[TableOptions]) -> Diff:
+    def diff(self, new: Tree | PathLike, data: Any = None, **options: Unpack[TableOptions]) -> Diff:
         """Work out where `new` answers differently from this tree."""
         from dtree_export.review.diff import diff
 
+        new = new if isinstance(new, Tree) else load(new)
         return diff(self.model, new.model, data, _checked(options))
 
     def verify(
@@ -173,10 +173,16 @@ class Tree:
             return self.to_json() if to == "json" else to_textbook_json(self.model)
         from dtree_export.codegen.generate import generate
 
-        stem = None if path is None else Path(path).stem
         return generate(
-            self.model, to, proba=proba, unseen=unseen, dialect=dialect, name=name, stem=stem
+            self.model, to, proba=proba, unseen=unseen, dialect=dialect, name=name, path=path
         )
+
+    def is_current(self, path: PathLike, to: str | None = None, **options: Any) -> bool:
+        """Tell whether a file holds just what `export` gives for it with these options."""
+        form = outputs.form_of(path, to)
+        if form in outputs.PICTURES:
+            raise OptionError(f"{path} is a picture. Only code and JSON can be checked.")
+        return outputs.holds(path, self.export(form, path=path, **options))
 
     def show(self, *, rules: bool = False, depth: int | None = None, colour: bool = False) -> str:
         """Return the tree as text, or one merged rule for each leaf."""
@@ -206,12 +212,12 @@ class Tree:
         font: str | None = None,
     ) -> None:
         """Write what each suffix names: JSON, code or a picture. All are written, or none."""
-        if not paths:
-            raise OptionError("Name a file to save the tree in.")
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise OptionError('Name each file to save, as in save("tree.json", "predict.py").')
         contents = {}
         for path in paths:
-            form = to or outputs.form_of(path)
-            outputs.check_output(path, form, force=force)
+            form = outputs.form_of(path, to)
+            outputs.check_output(path, form, force=force, features=self.features)
             if form in outputs.PICTURES:
                 from dtree_export.review.pictures import render
 
@@ -221,6 +227,10 @@ class Tree:
                     form, proba=proba, unseen=unseen, dialect=dialect, name=name, path=path
                 ).encode()
         files.write_all(contents)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickling the nodes themselves would overflow the stack on a deep tree.
+        return _unpickled, (self.to_json(), self.summary, self.trace)
 
     def __str__(self) -> str:
         return self.show()
@@ -232,6 +242,10 @@ class Tree:
         from dtree_export.review.pictures import render
 
         return render(self.model, "svg").decode()
+
+
+def _unpickled(text: str, summary: str, trace: str) -> Tree:
+    return Tree(load_bytes(text.encode(), "The pickle"), summary, trace)
 
 
 def _checked(options: TableOptions) -> TableOptions:
@@ -269,9 +283,11 @@ def train(
 
 
 def load(source: PathLike | Mapping[Any, Any]) -> Tree:
-    """Load a `dtree/1` document or a textbook tree, from a file or a dict."""
+    """Load a `dtree/1` document or a textbook tree, from a file, a dict or JSON text."""
     if not isinstance(source, str | os.PathLike):
         return Tree(load_data(source, "The dict"))
+    if isinstance(source, str) and source.lstrip().startswith("{") and not os.path.lexists(source):
+        return Tree(load_bytes(source.encode(), "The text"))
     content = files.read_bytes(source, MAX_FILE_BYTES + 1)
     return Tree(load_bytes(content, files.display_name(source)))
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import dtree_export as dt
-from tests.support import EXAMPLES, loans
+from tests.support import EXAMPLES, chain, loans
 
 
 def test_no_call_changes_its_arguments():
@@ -48,3 +48,35 @@ def test_threads_can_train_at_once():
     with ThreadPoolExecutor(4) as pool:
         trees = list(pool.map(lambda _: dt.train(frame, max_depth=4).to_json(), range(4)))
     assert len(set(trees)) == 1
+
+
+@pytest.mark.parametrize("labels", [5, {"yes": 9, "no": 5}, [[1, "a"]], pl.DataFrame({"y": [1]})])
+def test_impurity_takes_only_a_column(labels):
+    with pytest.raises(dt.DtreeError, match="one label for each row"):
+        dt.entropy(labels)
+
+
+def test_json_text_loads_and_the_deepest_tree_pickles():
+    tree = dt.load(chain(256))
+    assert pickle.loads(pickle.dumps(tree)).to_json() == dt.load(tree.to_json()).to_json()
+
+
+def test_java_gets_the_package_of_its_folder():
+    tree = dt.load(loans())
+    assert "\npackage com.acme;\n" in tree.export("java", path="src/main/java/com/acme/Loans.java")
+    assert "package" not in tree.export("java", path="java/Loans.java")
+
+
+def test_export_tells_that_code_knows_no_number_marker():
+    tree = dt.train([[-999, "p"], [2.5, "q"], [8.5, "r"]], missing=["-999"])
+    with pytest.warns(dt.DtreeWarning, match="-999 for missing"):
+        tree.export()
+
+
+def test_a_missing_route_that_size_does_not_explain_is_shown_and_kept():
+    document = loans()
+    del document["features"][1]["blanks"]
+    tree = dt.load(document)
+    assert "income <= 30000 or missing" in tree.show(rules=True)
+    with pytest.raises(dt.DtreeError, match="missing values"):
+        tree.to_textbook()

@@ -1,11 +1,10 @@
 """The `export` command."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from dtree_export import api, files, outputs
+from dtree_export import api, files
 from dtree_export.cli.console import result, tell
 from dtree_export.cli.shared import CodeName, CodeProba, Dialect, Force, ModelPath, UnseenOption
 from dtree_export.errors import OptionError
@@ -34,30 +33,18 @@ def export(
 
     Example: dtree-export export tree.json -o predict.py
     """
-    if check and not output:
+    paths = [] if output == [files.STANDARD_INPUT] else output or []
+    if check and not paths:
         raise OptionError("--check needs the file to check: add -o FILE.")
+    for path in () if check else paths:
+        files.check_destination(path, [model])
     tree = api.load(model)
-
-    def text(path: str | None) -> str:
-        form = to or (outputs.form_of(path) if path else "python")
-        return tree.export(form, proba=proba, unseen=unseen, dialect=dialect, name=name, path=path)
-
-    if not output:
-        result(text(None))
-    elif check:
-        stale = [path for path in output if not _holds(path, text(path))]
+    code: dict[str, Any] = {"proba": proba, "unseen": unseen, "dialect": dialect, "name": name}
+    if not paths:
+        result(tree.export(to or "python", **code))
+    elif not check:
+        tree.save(*paths, to=to, force=force, **code)
+    elif stale := [path for path in paths if not tree.is_current(path, to, **code)]:
         for path in stale:
             tell(f"{path} is not what {model} generates. Run this again without --check.")
-        if stale:
-            raise Exit(1)
-    else:
-        for path in output:
-            files.check_destination(path, [model])
-        tree.save(
-            *output, to=to, force=force, proba=proba, unseen=unseen, dialect=dialect, name=name
-        )
-
-
-def _holds(path: str, text: str) -> bool:
-    # Git on Windows may have turned the line ends into CRLF.
-    return Path(path).is_file() and files.read_bytes(path).replace(b"\r\n", b"\n") == text.encode()
+        raise Exit(1)

@@ -96,6 +96,10 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Being stopped then clears up half-written files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, _interrupt)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            # The shell closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     status = run(sys.argv[1:])
     if status == BAD_INPUT:
         # If standard output was the trouble, Python's own last flush would complain again.

@@ -2,6 +2,8 @@
 
 import functools
 import importlib
+import re
+from pathlib import Path
 from typing import get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -10,9 +12,11 @@ from dtree_export.codegen.languages import LANGUAGES
 from dtree_export.codegen.options import DEFAULT_NAME, DIALECTS, Options
 from dtree_export.codegen.source import Source
 from dtree_export.errors import check_choice, notice
+from dtree_export.files import PathLike
 from dtree_export.model.interpreter import Unseen, require_probabilities
 from dtree_export.model.resources import TEMPLATES
 from dtree_export.model.tree import Model
+from dtree_export.phrases import listed
 
 
 def generate(
@@ -23,9 +27,9 @@ def generate(
     unseen: Unseen = "error",
     dialect: str | None = None,
     name: str | None = None,
-    stem: str | None = None,
+    path: PathLike | None = None,
 ) -> str:
-    """Return standalone code that answers as the tree does. `stem` is that of its file."""
+    """Return standalone code that answers as the tree does. Some names come from `path`."""
     check_choice("The language", language, LANGUAGES)
     check_choice("unseen", unseen, get_args(Unseen))
     if dialect is not None:
@@ -37,8 +41,24 @@ def generate(
         options = Options(language, unseen, proba, DEFAULT_NAME if name is None else name)
     if options.proba:
         require_probabilities(model)
-    source = source_of(model, options, stem)
-    return render(f"{language}.jinja", code=source, model=model, proba=options.proba)
+    source = source_of(model, options, None if path is None else Path(path).stem)
+    _tell_of_number_markers(model)
+    folders = () if path is None else Path(path).resolve().parent.parts
+    return render(
+        f"{language}.jinja", code=source, model=model, proba=options.proba, folders=folders
+    )
+
+
+def _tell_of_number_markers(model: Model) -> None:
+    """The format has aliases for text alone, so code cannot know that -999 is missing."""
+    markers = (model.source or {}).get("missing")
+    if isinstance(markers, list) and any(feature.kind == "number" for feature in model.used):
+        numbers = [x for x in map(str, markers) if re.fullmatch(r"[-+]?[\d.,]*\d", x)]
+        if numbers:
+            notice(
+                f"The table had {listed(numbers)} for missing. The code takes that as a number, "
+                "so pass it a missing value instead."
+            )
 
 
 def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Options:

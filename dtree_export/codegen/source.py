@@ -11,6 +11,7 @@ from dtree_export.codegen.plan import Condition, plan
 from dtree_export.codegen.text import MAX_NAME, Namer, snake_case, upper_case
 from dtree_export.errors import OptionError
 from dtree_export.model.tree import Column, Model, Node, Value
+from dtree_export.phrases import counted, percent
 
 _INLINE_VALUES = 4
 _INLINE_WIDTH = 48
@@ -284,7 +285,10 @@ class Source:
 def remark(node: Node) -> str:
     """Say what an answer rests on."""
     size = node.size
-    rows = "" if size is None else f"{size} row{'' if size == 1 else 's'}"
+    rows = "" if size is None else counted(size, "row")
     if node.counts:
-        rows = f"{node.counts.get(node.predict, 0)} of {rows}"
+        rows = f"{node.counts.get(node.predict, 0):,} of {rows}"
+    if node.weights:
+        share = percent((node.shares or {}).get(node.predict, 0))
+        rows += f"{rows and ', '}{share} by weight"
     return f"no branch{rows and ': '}{rows}" if node.branches else rows

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from dtree_export.codegen.text import escape_code_point, quoted
 from dtree_export.errors import DtreeError, OptionError, check_choice
 from dtree_export.model.interpreter import answering_node, require_probabilities
 from dtree_export.model.tree import Model, Value, kind_of
+from dtree_export.phrases import counted, named
 from dtree_export.tables.options import TableOptions
 
 
@@ -43,12 +45,13 @@ class Verdict:
     ran_with: str = ""
     # Whether the code's header names another tree.
     is_stale: bool = False
+    wrong_list: str | None = None
 
     def __bool__(self) -> bool:
         return self.ok
 
     def __str__(self) -> str:
-        rows = f"{self.rows:,} row{'' if self.rows == 1 else 's'}, run with {self.ran_with}"
+        rows = f"{counted(self.rows, 'row')}, run with {self.ran_with}"
         if self.failure is not None:
             lines = [f"The code does not run. {self.failure}"]
         elif self.difference is None:
@@ -61,6 +64,7 @@ class Verdict:
                 f"  tree: {self.difference.expected}",
                 f"  code: {self.difference.found}",
             ]
+        lines += [self.wrong_list] if self.wrong_list else []
         stale = ["Its header names another version of the tree. Export it again."]
         return "\n".join(lines + stale if self.is_stale else lines)
 
@@ -88,6 +92,8 @@ def verify(
     if settings.proba:
         require_probabilities(model)
     stem = None if code_path == files.STANDARD_INPUT else Path(code_path).stem
+    if stem is None and (declared := re.search(r"(?m)^public final class (\w+)", text)):
+        stem = declared[1]
     source = source_of(model, settings, stem)
     rows = probes(model, settings)
     if data is not None:
@@ -110,7 +116,23 @@ def verify_jobs(jobs: Sequence[Job]) -> list[Verdict]:
             outcomes = runner.run(jobs)
         except CodeFailure as failure:
             return [Verdict(False, 0, failure=str(failure), ran_with=runner.title)] * len(jobs)
-    return [_judge(runner, job, found) for job, found in zip(jobs, outcomes, strict=True)]
+    verdicts = [_judge(runner, job, found) for job, found in zip(jobs, outcomes, strict=True)]
+    for number, lists in runner.lists.items():
+        if wrong := _wrong_list(jobs[number].source.model, *lists):
+            verdicts[number] = replace(verdicts[number], ok=False, wrong_list=wrong)
+    return verdicts
+
+
+def _wrong_list(model: Model, features: list[Value], classes: list[Value]) -> str | None:
+    """Callers order their rows by the one list, and name probabilities by the other."""
+    expected: dict[str, list[Value]] = {
+        "features": list(model.by_name),
+        "classes": list(model.target.values),
+    }
+    for (name, own), found in zip(expected.items(), (features, classes), strict=True):
+        if [(kind_of(x), x) for x in own] != [(kind_of(x), x) for x in found]:
+            return f"Its list of {name} is not the tree's, which is {named(own)}."
+    return None
 
 
 def _passable(runner: BaseRunner, job: Job) -> list[Row]:

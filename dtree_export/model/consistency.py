@@ -9,6 +9,8 @@ from dtree_export.model.tree import MAX_DEPTH, Column, Value, as_text, kind_of
 
 Json = dict[str, Any]
 
+_LARGEST_SUM = 1.7e308
+
 
 def label_keys(target: Column) -> dict[str, Value]:
     """Map each key that `counts` may have to its label. `1` may be spelt `1.0`."""
@@ -78,6 +80,8 @@ def _answer_faults(
         yield Fault(f"{path}.rows", 'a classification tree has "counts", not "rows"')
     for key in ("counts", "weights"):
         amounts = node.get(key, ())
+        if sum(map(float, node.get(key, {}).values())) > _LARGEST_SUM:
+            yield Fault(f"{path}.{key}", "adds up to more than a 64-bit number can hold")
         unknown = [label for label in amounts if label not in labels]
         for label in unknown:
             yield Fault(step(f"{path}.{key}", label), _undeclared(target, label))

@@ -14,6 +14,7 @@ from dtree_export.errors import (
     check_choice,
 )
 from dtree_export.model.tree import Branch, Column, Model, Node, Value, kind_of, walk
+from dtree_export.phrases import counted
 
 Unseen = Literal["error", "fallback"]
 Row = Mapping[str, Any] | Sequence[Any]
@@ -80,11 +81,13 @@ def check_row(model: Model, row: Row, unseen: Unseen = "error") -> dict[str, Val
 def _by_name(model: Model, row: Any) -> Any:
     if hasattr(row, "keys"):
         return row
+    if hasattr(row, "_asdict"):
+        return row._asdict()
     if isinstance(row, str | bytes) or not hasattr(row, "__getitem__"):
         raise WrongTypeError(f"A row is a mapping or a sequence, not {type(row).__name__}.")
     if len(row) != len(model.features):
         raise WrongTypeError(
-            f"The row has {len(row)} values, and the tree has {len(model.features)} features: "
+            f"The row has {counted(len(row), 'value')}, and the tree has these features: "
             f"{', '.join(model.by_name)}."
         )
     return dict(zip(model.by_name, row, strict=True))

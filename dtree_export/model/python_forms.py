@@ -2,9 +2,11 @@
 
 import ast
 import io
+import json
 import pickle
 import pickletools
 import warnings
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from dtree_export.errors import ModelError
@@ -26,15 +28,19 @@ def read_python_form(content: bytes, name: str, json_error: ValueError) -> Any:
     """Return the data in a file that is not JSON, or say what is wrong with it."""
     if content.startswith((b"\x80", b"(d", b"}", b"ccopy_reg")):
         return _unpickle(content, name)
-    text = content.decode("utf-8-sig", errors="replace").strip()
-    if not text.startswith("{") and not content.startswith((b"\xff\xfe{", b"\xfe\xff\x00{")):
+    text = content.decode(json.detect_encoding(content), errors="replace").strip()
+    if not text.startswith("{"):
         raise ModelError(
             f"{name} is not a tree: it is not JSON, a printed dict or a pickle. "
             "To make a tree from a table, use `dtree-export train`."
         )
-    if '"dtree/' not in text and len(content) <= _MAX_PRINTED_BYTES:
+    if isinstance(json_error, UnicodeError):
+        raise ModelError(f"{name} is not UTF-8 text. Save it as UTF-8.")
+    if '"dtree/' in text:
+        raise ModelError(f"{name} is not valid JSON: {json_error}.")
+    if len(content) <= _MAX_PRINTED_BYTES:
         try:
-            return _read_printed(content.decode("utf-8-sig").strip(), name)
+            return _read_printed(text, name)
         except (SyntaxError, TypeError, ValueError, MemoryError, RecursionError) as error:
             if isinstance(error, ModelError):
                 raise
@@ -44,6 +50,11 @@ def read_python_form(content: bytes, name: str, json_error: ValueError) -> Any:
 def _read_printed(text: str, name: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
         expression = ast.parse(text, mode="eval")
+    for part in ast.walk(expression) if text.isascii() else ():
+        # Python 2 prints text as its UTF-8 bytes.
+        if isinstance(part, ast.Constant) and isinstance(part.value, str) and not part.kind:
+            with suppress(UnicodeError):
+                part.value = part.value.encode("latin-1").decode()
     for part in ast.walk(expression):
         # NumPy 2 prints its scalars as `np.str_('yes')` and `np.int64(1)`.
         if isinstance(part, ast.Dict):
@@ -82,7 +93,8 @@ def _unpickle(content: bytes, name: str) -> Any:
             return _PlainUnpickler(io.BytesIO(content), encoding="utf-8").load()
     except (pickle.UnpicklingError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise ModelError(
-            f"{name} is not a pickle of a textbook tree: {error}. Nothing in it was run."
+            f"{name} is not a pickle of a textbook tree: {error}. Nothing in it was run. "
+            "If you trust it, load it in Python and save it printed, as `repr` gives it."
         ) from None
 
 

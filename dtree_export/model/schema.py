@@ -135,6 +135,8 @@ def _message(error: "ValidationError") -> str:
         return f"unknown key {key!r}.{suggestion(key, rule['properties'])}"
     if error.validator == "maxItems":
         return f"has {len(instance):,} classes, and the limit is {error.validator_value:,}"
+    if error.validator == "const" and error.validator_value is True:
+        return "must be true, or be left out"
     if error.validator == "uniqueItems":
         return "lists a value twice"
     message = error.message

@@ -39,7 +39,7 @@ def _subtree(model: Model, node: Node) -> Any:
 def _routes(feature: Column, node: Node) -> tuple[str, dict[Value, Branch | None]]:
     """Return a split's key, and the branch behind each key below it."""
     missing = choose(node, None)
-    if missing and (feature.blanks or not _takes_values(missing)):
+    if missing and (feature.meets_missing or not _takes_values(missing)):
         _refuse(feature, "has a route for missing values")
     if feature.type == "number":
         return feature.name, {_threshold_key(feature, branch): branch for branch in node.branches}

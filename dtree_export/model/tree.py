@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -43,6 +43,8 @@ class Column:
     values: tuple[Value, ...] = ()
     aliases: Mapping[str, Value | None] = field(default_factory=dict)
     blanks: int = 0
+    # Whether the tree has something to say of missing values. `Model.by_name` works it out.
+    meets_missing: bool = field(default=False, compare=False)
 
     @property
     def kind(self) -> Kind:
@@ -102,6 +104,19 @@ def walk(root: Node) -> Iterator[tuple[Node, int]]:
         stack.extend((branch.node, depth + 1) for branch in reversed(node.branches))
 
 
+def _routes_missing(node: Node) -> bool:
+    """Tell whether missing values take a branch that they would not get merely for its size."""
+    taken = next((branch for branch in node.branches if branch.missing), None)
+    if taken is None:
+        return False
+    own = _amount(taken.node)
+    return not own or any(_amount(branch.node) > own * (1 + 1e-9) for branch in node.branches)
+
+
+def _amount(node: Node) -> float:
+    return math.fsum(node.weights.values()) if node.weights else node.size or 0
+
+
 @dataclass(frozen=True)
 class Model:
     """All that a `dtree/1` document says."""
@@ -118,15 +133,28 @@ class Model:
     def is_regression(self) -> bool:
         return self.target.type == "number"
 
+    @property
+    def source_columns(self) -> list[str]:
+        """The training table's columns, unless an edit of `source` has spoilt them."""
+        columns = (self.source or {}).get("columns")
+        is_sound = isinstance(columns, list) and all(isinstance(x, str) and x for x in columns)
+        return list(columns or ()) if is_sound else []
+
     @cached_property
     def by_name(self) -> Mapping[str, Column]:
-        return {feature.name: feature for feature in self.features}
+        routed = {node.split for node, _ in walk(self.root) if _routes_missing(node)}
+        return {
+            feature.name: replace(
+                feature, meets_missing=feature.blanks > 0 or feature.name in routed
+            )
+            for feature in self.features
+        }
 
     @cached_property
     def used(self) -> tuple[Column, ...]:
         """The features that the tree splits on, in the order of `features`."""
         names = {node.split for node, _ in walk(self.root)}
-        return tuple(feature for feature in self.features if feature.name in names)
+        return tuple(feature for feature in self.by_name.values() if feature.name in names)
 
     @cached_property
     def leaves(self) -> int:

@@ -119,6 +119,6 @@ def known(feature: Column, cells: Choice) -> list[Value]:
 
 def is_ordinary(feature: Column, cells: Cells) -> bool:
     """Say whether a set has a cell of a kind that the training table had."""
-    if cells.missing and feature.blanks:
+    if cells.missing and feature.meets_missing:
         return True
     return cells.has_values if isinstance(cells, Span) else count_known(feature, cells) > 0

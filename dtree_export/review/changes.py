@@ -8,12 +8,13 @@ from dtree_export.model.tree import Column, Model, Value, kind_of
 from dtree_export.phrases import visible
 from dtree_export.review import words
 
-Subject = Literal["target", "classes", "features", "splits", "type", "values", "aliases"]
+Subject = Literal["target", "classes", "features", "order", "splits", "type", "values", "aliases"]
 
 _WORDS = {
     "target": ("Target now", "Target was"),
     "classes": ("Classes added", "Classes removed"),
     "features": ("Features added", "Features removed"),
+    "order": ("Features now in the order", "Features were in the order"),
     "splits": ("Now splits on", "No longer splits on"),
     "type": ("Type of {} now", "Type of {} was"),
     "values": ("Values of {} added", "Values of {} removed"),
@@ -50,6 +51,10 @@ def _compared(old: Model, new: Model) -> Iterator[Change]:
     yield _change("features", list(old.by_name), list(new.by_name))
     shared = [(one, new.by_name[one.name]) for one in old.features if one.name in new.by_name]
     names = {one.name for one, _ in shared}
+    orders = [tuple(name for name in model.by_name if name in names) for model in (new, old)]
+    if orders[0] != orders[1]:
+        # A row given as a sequence, and a struct's fields, follow this order.
+        yield Change("order", orders[0], orders[1])
     before, after = ([f.name for f in model.used if f.name in names] for model in (old, new))
     yield _change("splits", before, after)
     for one, other in shared:

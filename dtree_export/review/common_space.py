@@ -83,7 +83,11 @@ def axes(old: Model, new: Model) -> dict[str, Axis]:
     found = {}
     for name, feature in (first | second).items():
         one, other = first.get(name, feature), second.get(name, feature)
-        column = replace(one, blanks=max(one.blanks, other.blanks))
+        column = replace(
+            one,
+            blanks=max(one.blanks, other.blanks),
+            meets_missing=one.meets_missing or other.meets_missing,
+        )
         if one.kind != other.kind:
             column = replace(column, type="category", values=("",))
             found[name] = Axis(column, Choice(frozenset(), inverted=False), is_clash=True)
@@ -97,11 +101,15 @@ def axes(old: Model, new: Model) -> dict[str, Axis]:
 
 def _joint(column: Column, one: Column, other: Column) -> Axis:
     # An alias of a number or a boolean is text, which a tree that lacks the alias refuses.
-    spellings = {**one.aliases, **other.aliases} if one.kind == "string" else {}
+    shared = [spelling for spelling in one.aliases if spelling in other.aliases]
+    spellings = {**one.aliases, **other.aliases} if one.kind == "string" else shared
     disputed = tuple(s for s in spellings if one.aliases.get(s, s) != other.aliases.get(s, s))
     values = tuple(dict.fromkeys([*one.values, *other.values, *disputed]))
     usual = sorted(values, key=lambda v: (v not in one.positions) + (v not in other.positions))
-    return Axis(replace(column, values=values), everything(column), tuple(usual), disputed)
+    whole = everything(column)
+    if isinstance(whole, Choice) and not whole.inverted:
+        whole = whole._replace(listed=whole.listed.union(disputed))
+    return Axis(replace(column, values=values), whole, tuple(usual), disputed)
 
 
 def _thresholds(model: Model, name: str) -> list[float]:

@@ -164,4 +164,6 @@ def _named(font: str) -> _Family:
             return found
         _register_new_fonts()
     hint = suggestion(font, (family.name for family in families.values()))
-    raise OptionError(f"There is no font file or installed font named {font!r}.{hint}")
+    raise OptionError(
+        f"There is no font file or installed font named {font!r}.{hint} Give a font file's path."
+    )

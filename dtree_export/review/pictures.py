@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dtree_export.errors import check_choice
 from dtree_export.model.interpreter import Row
 from dtree_export.model.tree import Model
 from dtree_export.review.scene import Scene, scene
@@ -34,7 +33,6 @@ def render(
     font: str | None = None,
 ) -> bytes:
     """Return the content of a picture file. The same tree gives the same bytes."""
-    check_choice("form", form, ("png", "svg", "pdf", "html", "dot", "mmd"))
     if form == "html":
         from dtree_export.review.page import to_page
 

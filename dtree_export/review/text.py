@@ -40,10 +40,14 @@ def _tree(model: Model, places: list[Place], colour: bool) -> list[str]:
             indent = (f"+{skipped} " if skipped else "") + "".join(guides[skipped:-1])
             lead = indent + ("└─ " if place.is_last else "├─ ")
             under = indent + guides[-1] + ("  " if place.is_end else "│ ")
-        first, *rest = words.wrap(_step(place), max(_TREE_COLUMNS - len(under), _LEAST_COLUMNS))
+        columns = max(_TREE_COLUMNS - len(under), _LEAST_COLUMNS)
+        first, *rest = words.wrap(_step(place), columns)
         counts = "" if place.is_stop else _counts(place.node)
         table.append([Cell(first, lead=lead), *_figures(model, place), Cell(counts, DIM)])
         table += [[Cell(line, lead=under), *[Cell()] * 4] for line in rest]
+        if place.node.note and not place.is_stop:
+            note = words.wrap(visible(f"note: {place.node.note}"), columns)
+            table += [[Cell(line, DIM, lead=under), *[Cell()] * 4] for line in note]
     return aligned(table, "<<>><", colour, capped=(1,))
 
 

@@ -44,7 +44,7 @@ def _pairs(model: Model, text: str) -> dict[str, Value | None]:
     columns = [
         *model.by_name,
         model.target.name,
-        *map(str, (model.source or {}).get("columns", ())),
+        *model.source_columns,
     ]
     names = {name.casefold(): name for name in reversed(columns)} | {name: name for name in columns}
     known = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))

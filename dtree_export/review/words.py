@@ -96,7 +96,7 @@ def is_any_value(feature: Column, cells: Cells) -> bool:
     if isinstance(cells, Span):
         return cells[:2] == Span()[:2]
     if feature.kind == "boolean":
-        return len(cells.listed) == (0 if cells.inverted else 2)
+        return len(cells.listed) == (0 if cells.inverted else max(len(feature.values), 2))
     return cells.inverted and not cells.listed
 
 
@@ -112,10 +112,10 @@ def condition(feature: Column, cells: Cells) -> str:
 
 
 def says_missing(feature: Column, cells: Cells) -> bool:
-    """Missing values are worth words if training met some, or no declared value is in the set."""
+    """Missing values are worth words if the tree routes them, or the set has no declared value."""
     if not cells.missing:
         return False
-    return bool(feature.blanks) or (isinstance(cells, Choice) and not count_known(feature, cells))
+    return feature.meets_missing or (isinstance(cells, Choice) and not count_known(feature, cells))
 
 
 def _bounds(name: str, cells: Span) -> str:

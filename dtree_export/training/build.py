@@ -1,6 +1,8 @@
 """Turns a grown and pruned tree into the model's nodes."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
 
@@ -30,6 +32,19 @@ def _column(column: TypedColumn) -> Column:
     return Column(column.name, "category", column.values, dict(column.aliases), blanks)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nodes form no cycles, and looking for some among so many is a waste of time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def build_nodes(
     table: Table, rows: Ints, forest: Forest, is_split: Flags, shape: Shape
 ) -> list[Node]:

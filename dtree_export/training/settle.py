@@ -7,9 +7,11 @@ import numpy as np
 
 from dtree_export.errors import OptionError, TableError
 from dtree_export.model.tree import MAX_CLASSES, MAX_WHOLE, tidy_number
+from dtree_export.phrases import quoted
 from dtree_export.tables.arrays import Floats
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.leave_out import reason_to_leave_out
+from dtree_export.tables.numbers import marks_of
 from dtree_export.training.options import TrainingOptions
 
 TEACHING_ROWS = 50
@@ -59,8 +61,8 @@ def _with_task(table: Table, options: TrainingOptions) -> Table:
         target = _as_categories(target)
     elif options.task == "regression":
         raise TableError(
-            f"Regression needs a target of numbers, and {target.name!r} has {target.values[0]!r}. "
-            "Name another with --target."
+            f"Regression needs a target of numbers, and {target.name!r} holds categories"
+            f"{_text_among_numbers(target)}. Name another with --target, or use --numeric."
         )
     _check_classes(target, asked=options.task is not None)
     return replace(table, target=target)
@@ -68,9 +70,7 @@ def _with_task(table: Table, options: TrainingOptions) -> Table:
 
 def _check_not_numbering(table: Table, target: Numbers) -> None:
     is_first = table.source.get("columns", [None])[0] == target.name
-    if reason_to_leave_out(
-        target, is_first=is_first, is_unnamed=False, rows=table.rows, typed=True
-    ):
+    if reason_to_leave_out(target, is_first=is_first, is_unnamed=False, rows=table.rows):
         raise TableError(
             f"The target {target.name!r} looks like an identifier: it numbers the rows. Name the "
             "column to predict with --target, or use --task regression if this is the one."
@@ -90,9 +90,16 @@ def _sign_of_regression(target: Numbers) -> str | None:
     return None
 
 
+def _text_among_numbers(target: Categories) -> str:
+    words = [x for x in target.values[:1000] if isinstance(x, str) and not marks_of(x)]
+    if not words or 2 * len(words) >= min(len(target.values), 1000):
+        return ""
+    return f" (numbers but for text such as {quoted(words[0])}; --missing can name that)"
+
+
 def _check_classes(target: Categories, asked: bool) -> None:
     classes, rows = len(target.values), len(target.codes)
-    facts = f"it has {classes:,} different values in {rows:,} rows"
+    facts = f"it has {classes:,} different values in {rows:,} rows{_text_among_numbers(target)}"
     advice = "Name the column to predict with --target"
     if classes >= _ENOUGH_TO_JUDGE and 3 * classes > 2 * rows and not asked:
         if classes <= MAX_CLASSES:

@@ -44,7 +44,7 @@ def _longest(values: Iterable[Value]) -> int:
 def _most_bytes(model: Model, nodes: list[Node], forest: Forest) -> int:
     """Bound the file's size from above, at a small part of the cost of printing it."""
     label = _longest(model.target.values)
-    size = len(nodes) * (_NODE_BYTES + label + _longest(model.by_name))
+    size = len(nodes) * (_NODE_BYTES + label + _longest(f.name for f in model.features))
     size += sum([len(node.counts or ()) for node in nodes]) * (_COUNT_BYTES + 2 * label)
     values = np.array([_longest(feature.values) for feature in model.features], int)
     for depth, cut in enumerate(forest.cuts, 2):

@@ -9,6 +9,7 @@ from dtree_export.phrases import counted, listed, percent
 from dtree_export.tables.arrays import Flags
 from dtree_export.training.forest import Forest
 from dtree_export.training.learner import Learner
+from dtree_export.training.options import TrainingOptions
 
 
 def describe(
@@ -34,9 +35,15 @@ def describe(
     ]
     if len(forest.cuts) == MAX_DEPTH == depth and learner.options.max_depth != MAX_DEPTH:
         notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
-    if learner.pruner != "none":
+    options = learner.options
+    if learner.pruner != "none" and not _is_held_back(options, leaves, depth):
         _tell_of_lost_classes(learner, model, nodes)
     return "\n".join(lines)
+
+
+def _is_held_back(options: TrainingOptions, leaves: int, depth: int) -> bool:
+    """Whether the user asked for too small a tree to give even two answers."""
+    return leaves == 1 and (options.max_leaves == 1 or options.max_depth == depth)
 
 
 def _scores(

@@ -1,7 +1,7 @@
 """The calculations behind a tree, for a student to check."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,12 @@ _MEASURES = {"entropy": "entropy", "gini": "Gini", "squared error": "variance"}
 
 def impurity_of(labels: Iterable[Any], criterion: Criterion) -> float:
     """Return the entropy or Gini impurity of the labels that are not missing."""
-    values = (plain(label) for label in labels)
-    counts = Counter((type(value), value) for value in values if value is not None and value != "")
+    is_column = isinstance(labels, Iterable) and getattr(labels, "ndim", 1) == 1
+    is_column = is_column and not isinstance(labels, Mapping) and not hasattr(labels, "columns")
+    values = list(map(plain, labels)) if is_column else []
+    if not is_column or not all(isinstance(value, Value | None) for value in values):
+        raise TableError("Pass one label for each row, such as the last column of a table.")
+    counts = Counter((isinstance(x, bool), x) for x in values if x is not None and x != "")
     if not counts:
         raise TableError("There are no labels to measure.")
     codes = np.arange(len(counts)).repeat(list(counts.values()))

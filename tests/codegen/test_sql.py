@@ -111,3 +111,13 @@ def test_the_default_dialect_is_announced():
     with pytest.warns(DtreeWarning, match="SQLite.*--dialect"):
         text = dt.load(at(3)).export("sql")
     assert text == expression(at(3), "sqlite")
+
+
+@pytest.mark.parametrize(("dialect", "module"), [("sqlite", sqlite3), ("duckdb", duckdb)])
+def test_a_column_that_ignores_letter_case(dialect, module):
+    tree = dt.train([["a", "lo"], ["A", "hi"]])
+    database = module.connect(":memory:")
+    database.execute("CREATE TABLE t (col1 TEXT COLLATE NOCASE)")
+    database.execute("INSERT INTO t VALUES ('a'), ('A')")
+    query = f"SELECT {tree.export('sql', dialect=dialect)} FROM t"
+    assert database.execute(query).fetchall() == [("lo",), ("hi",)]

@@ -9,7 +9,7 @@ import dtree_export as dt
 from dtree_export.codegen.runners import base, postgres
 from dtree_export.outputs import form_of
 from tests.codegen.running import job, verdicts
-from tests.support import EXAMPLES, loans
+from tests.support import EXAMPLES, loans, need
 
 LOANS = EXAMPLES / "loans.json"
 
@@ -141,3 +141,23 @@ def test_postgres_settings_in_the_environment_are_not_followed(tmp_path):
     env = {"PGHOST": str(tmp_path), "PGSERVICE": "mine", "PGDATA": str(tmp_path), "PGPORT": "x"}
     assert verdicts([job(loans(), "postgres")], **env)[0].ok
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.mjs", "a.h", "Loans.java", "a.go", "a.rs"])
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ('"no", "yes"', '"yes", "no"', "classes"),
+        ('"home", "income"', '"income", "home"', "features"),
+    ],
+)
+def test_a_list_in_the_wrong_order_is_caught(tmp_path, name, old, new, kind):
+    tree, path = dt.load(LOANS), tmp_path / name
+    tree.save(path)
+    path.write_text(path.read_text().replace(old, new))
+    try:
+        verdict = tree.verify(path)
+    except base.ToolchainError:
+        need(False, form_of(name))
+    assert not verdict.ok
+    assert f"Its list of {kind} is not the tree's" in str(verdict)

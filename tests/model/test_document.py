@@ -106,6 +106,8 @@ def test_the_class_limit():
         ('"<=": 30000,', '"<=": 30000, "<=": 1,', 'branches[0]["<="]: this key is repeated'),
         ("30000", "Infinity", "finite"),
         ("30000", "NaN", "finite"),
+        ('"no": 130, "yes": 270', '"no": 1e308, "yes": 1e308', "adds up"),
+        ('"other": true', '"other": false', "be left out"),
         ("30000", "1e999", "finite"),
         ("30000", "9" * 400, "finite"),
         ('"rent"', '"\\ud83c"', "surrogate"),

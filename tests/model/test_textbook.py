@@ -46,6 +46,13 @@ def test_a_python_2_pickle_holds_utf_8(load, line_end):
     assert load(PYTHON_2.replace(b"\n", line_end)).to_textbook() == {"房": {0: "no", 1: "是"}}
 
 
+def test_a_dict_as_python_2_and_powershell_print_it(load):
+    assert load(r"{'\xe6\x88\xbf': {0: 'no'}}").features == ["房"]
+    assert load(repr(FISH).encode("utf-16")).to_textbook() == FISH
+    with pytest.raises(dt.DtreeError, match="Save it as UTF-8"):
+        load("{'房': {0: 'no'}}".encode("gbk"))
+
+
 def test_the_trees_that_people_saved(data_folder):
     index = json.loads((data_folder / "as-saved" / "index.json").read_text(encoding="utf-8"))
     saved = {name: facts["reading"] for name, facts in index["files"].items() if "Storage" in name}

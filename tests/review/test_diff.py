@@ -301,3 +301,22 @@ def test_the_git_drivers_in_the_docs_work(tmp_path, monkeypatch):
     assert "30000 < income <= 35000" in shell("git diff")
     assert "home = own" in shell("git show --ext-diff")
     assert "home = own" in shell("rm tree.json; git diff")
+
+
+@pytest.mark.parametrize("values", [[False, True], [1, 2]])
+def test_an_alias_that_now_means_another_number_or_boolean(values):
+    def tree(meaning):
+        feature = {"name": "f", "type": "category", "values": values, "aliases": {"Y": meaning}}
+        branches = [{"in": [v], "predict": label} for v, label in zip(values, "ab", strict=True)]
+        root = {"predict": "a", "split": "f", "branches": branches}
+        target = {"name": "y", "type": "category", "values": ["a", "b"]}
+        return dt.load({"format": "dtree/1", "target": target, "features": [feature], "tree": root})
+
+    (region,) = tree(values[0]).diff(tree(values[1])).to_dict()["regions"]
+    assert (region["example"], region["old"], region["new"]) == ({"f": "Y"}, "a", "b")
+
+
+def test_a_new_order_of_features_is_listed():
+    document = loans()
+    document["features"].reverse()
+    assert "now in the order: income, home" in str(dt.load(loans()).diff(dt.load(document)))

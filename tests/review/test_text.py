@@ -34,7 +34,7 @@ def test_the_tree_has_conditions_answers_and_counts():
 
 @pytest.mark.parametrize(("blanks", "low"), [(0, "age <= 30"), (2, "age <= 30 or missing")])
 def test_rules_merge_bounds_and_name_missing_only_after_blanks(blanks, low):
-    root = cut("age", 30, leaf("no", 1), cut("age", 45, leaf("yes", 1), leaf("no", 1)))
+    root = cut("age", 30, leaf("no", 2), cut("age", 45, leaf("yes", 1), leaf("no", 1)))
     tree = load([number("age", blanks=blanks)], root)
     assert rules(tree) == [low, "30 < age <= 45", "age > 45"]
 
@@ -161,3 +161,11 @@ tree.show(), tree.diff(tree), tree.explain(["own", 1])
 print(sorted({{"numpy", "polars", "matplotlib", "rich"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_a_note_is_shown_under_its_node():
+    document = loans()
+    document["tree"]["branches"][0]["note"] = "legal requires this"
+    lines = dt.load(document).show().splitlines()
+    assert "home = own" in lines[2]
+    assert "note: legal requires this" in lines[3]

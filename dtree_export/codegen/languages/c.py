@@ -33,10 +33,17 @@ class Code(Source):
         s_addr sa_handler si_value small sparc st_atime st_ctime st_mtime stderr stdin stdout sun
         unix"""
     )
-    # With the likelier names from the standard headers that it includes.
+    # With the functions of the standard headers that it includes.
     own_names = word_set(
-        """NAN NULL abort abs bsearch div exit exp floor free gamma index isnan log main memcpy
-        pow rand random round select signal size_t strcmp system time uint64_t y0 y1"""
+        """NAN NULL abort abs acos acosh asin asinh atan atanh atexit atof atoi atol atoll bcmp
+        bcopy bsearch bzero calloc cbrt ceil copysign cos cosh div drem erf erfc exit exp expm fabs
+        fdim ffs finite floor fma fmax fmin fmod fpclassify free frexp gamma getenv hypot ilogb
+        index isfinite isinf isnan isnormal j0 j1 labs ldexp ldiv lgamma llabs log logb lrint lround
+        main malloc memchr memcmp memcpy memmove memset modf nan nearbyint nextafter pow printf
+        putchar puts qsort rand random realloc remainder remquo rindex rint round scalbn select
+        signal signbit sin sinh size_t sqrt srand strcat strchr strcmp strcoll strcpy strcspn
+        strdup strerror strlen strncat strncmp strncpy strpbrk strrchr strsep strspn strstr strtod
+        strtok strtol system tan tanh tgamma time trunc uint64_t y0 y1"""
     )
     variable = "row->{}"
     forms: ClassVar = {

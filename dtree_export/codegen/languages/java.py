@@ -1,5 +1,6 @@
 """Java 17."""
 
+import re
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -85,6 +86,11 @@ class Code(Source):
     @property
     def unit(self) -> str:
         return self.stem or pascal_case(words(self.name))
+
+    def package(self, folders: tuple[str, ...]) -> str:
+        """Return the package of a file below `src/main/java`, as Maven and Gradle have it."""
+        found = re.search(r".*/src/\w+/java/([\w/]+)$", "/".join(("", *folders)), re.ASCII)
+        return found[1].replace("/", ".") if found else ""
 
     @cached_property
     def is_ascii(self) -> bool:

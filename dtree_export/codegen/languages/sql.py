@@ -56,6 +56,10 @@ class Code(Source):
         others = self._other_spellings
         return self.literals(s for v in values for s in (v, *others.get((feature.name, v), ())))
 
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        return {feature.name: self.dialect.column(feature) for feature in self.model.used}
+
     def _blanks(self, feature: Column) -> list[str]:
         """What is missing, besides NULL."""
         blanks = self.literals(self._other_spellings.get((feature.name, None), ()))
@@ -68,7 +72,7 @@ class Code(Source):
         """The conditions under which the interpreter raises."""
         faults = []
         for feature in self.model.used:
-            x, blanks = self.dialect.column(feature), self._blanks(feature)
+            x, blanks = self._columns[feature.name], self._blanks(feature)
             if self.dialect.is_dynamic and feature.kind == "string":
                 faults.append(f"typeof({x}) NOT IN ('text', 'null')")
             elif self.dialect.is_dynamic:
@@ -106,7 +110,7 @@ class Code(Source):
 
     def condition(self, condition: Condition) -> str:
         feature, test, missing = condition.feature, condition.test, condition.missing
-        x, blanks = self.dialect.column(feature), self._blanks(feature)
+        x, blanks = self._columns[feature.name], self._blanks(feature)
         if test in ("<=", ">"):
             text = f"{self.dialect.compared(x, condition.threshold)} {test} "
             text += self.literal(condition.threshold)

@@ -26,12 +26,21 @@ class Dialect:
     # What no name may have in it.
     forbidden: tuple[str, ...] = ("\0",)
     name_limit = "ignores letter case in names"
+    # The collation that compares text exactly. Spark 3 has no other.
+    exact = ""
 
     def name(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 
     def column(self, feature: Column) -> str:
-        return self.name(feature.name)
+        return self.name(feature.name) + self.collation(feature)
+
+    def collation(self, feature: Column) -> str:
+        """A column may ignore letter case, which matters if that alone tells two values apart."""
+        spellings = {str(value): value for value in feature.values} | dict(feature.aliases)
+        alike = {(text.lower(), value) for text, value in spellings.items()}
+        is_needed = len({text for text, _ in alike}) < len(alike)
+        return f" COLLATE {self.exact}" if self.exact and is_needed else ""
 
     def compared(self, column: str, threshold: float) -> str:
         return column
@@ -88,6 +97,7 @@ class SQLite(Dialect):
     # In double quotes, the name of a column that does not exist would be read as a string.
     quote = "`"
     character = "char"
+    exact = "BINARY"
     is_dynamic = True
 
     def compared(self, column: str, threshold: float) -> str:
@@ -113,16 +123,19 @@ class SQLite(Dialect):
 class DuckDB(Dialect):
     title = "DuckDB"
     nan = "'NaN'::DOUBLE"
+    exact = '"binary"'
 
 
 class Postgres(Dialect):
     title = "PostgreSQL"
     nan = "'NaN'::float8"
+    exact = '"C"'
     name_limit = "cuts names at 63 bytes"
 
     def column(self, feature: Column) -> str:
         # An enum could not be compared with '' or an alias.
-        return self.name(feature.name) + ("::text" if feature.kind == "string" else "")
+        cast = "::text" if feature.kind == "string" else ""
+        return self.name(feature.name) + cast + self.collation(feature)
 
     def identity(self, name: str) -> object:
         return name.encode()[:63].decode(errors="ignore")

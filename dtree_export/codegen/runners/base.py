@@ -85,6 +85,8 @@ class BaseRunner:
         self.folder = folder
         self.dialect = dialect
         self.seconds: float = _BASE_SECONDS
+        # The features and the classes that each job's code lists, in a language that has lists.
+        self.lists: dict[int, list[list[Value]]] = {}
 
     def holds(self, feature: Column, row: Row) -> bool:
         """Whether a caller in this language could pass a row's cell at all."""
@@ -112,9 +114,10 @@ class BaseRunner:
                 " ".join([str(number), *(_word(row[n]) if n in row else "!" for n in names)]) + "\n"
                 for row in job.rows
             ]
-        printed = self.call(command, "".join(lines))
+        printed = self.call(command, "".join(lines)).splitlines()
         try:
-            return [_outcome(line) for line in printed.splitlines()]
+            self.lists = dict(enumerate(map(_lists, printed[: len(jobs)])))
+            return [_outcome(line) for line in printed[len(jobs) :]]
         except (ValueError, LookupError, struct.error):
             raise CodeFailure("It printed something that is not an answer.") from None
 
@@ -167,6 +170,12 @@ def _value(word: str) -> Value:
     if word[0] == "n":
         return float(struct.unpack(">d", bytes.fromhex(word[1:]))[0])
     return {"t": True, "f": False}[word]
+
+
+def _lists(line: str) -> list[list[Value]]:
+    """Read `= FEATURES = CLASSES`, which a driver prints for each job before any answer."""
+    _, features, classes = line.split("=")
+    return [list(map(_value, words.split())) for words in (features, classes)]
 
 
 def _outcome(line: str) -> Outcome:
