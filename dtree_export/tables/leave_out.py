@@ -51,8 +51,8 @@ def reason_to_leave_out(
     if (is_unnamed or _ID_NAME.search(column.name)) and _is_mostly_distinct(column, 2):
         return _IDENTIFIERS
     if isinstance(column, Words) and _is_mostly_distinct(column, _FEWEST_TEXTS):
-        sample = [marks_of(text.strip()) for text in column.texts.head(_SAMPLE)]
-        return _NUMBERS_AS_TEXT if 2 * sum(map(bool, sample)) > len(sample) else _IDENTIFIERS
+        sample = column.texts.filter(~column.blank).head(_SAMPLE)
+        return _NUMBERS_AS_TEXT if all(marks_of(x.strip()) for x in sample) else _IDENTIFIERS
     return None
 
 

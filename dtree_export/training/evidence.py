@@ -33,6 +33,6 @@ def surplus_bits(
 ) -> Floats:
     """Return what each node's split gains over all its rows, less all that it is charged."""
     # Two means fit any two numbers.
-    rows = summary.effective if criterion == "entropy" else np.maximum(summary.effective - 2, 0)
+    rows = summary.effective if criterion == "entropy" else np.maximum(summary.effective - 2, TIE)
     charge = naming + FEATURE_SHARE * math.log2(features) + CLASS_BITS * (summary.classes - 1)
     return bits_a_row(gain, criterion) * rows - charge

@@ -111,8 +111,9 @@ def _score_table(learner: Learner, level: Level, node: int, taken: int) -> Itera
     """The figures come first, so that they line up whatever the width of a name."""
     found, recipe = level.found, learner.recipe
     gains = found.gain[node]
-    before = _in_own_units(learner, found.summary.impurity[node])
-    after = before * (1 - gains) if learner.is_regression else before - gains
+    before, gained = found.summary.impurity[node], np.maximum(gains, 0)
+    left = before * (1 - gained) if learner.is_regression else before - gained
+    after = np.array([_in_own_units(learner, impurity) for impurity in left])
     columns = {f"{_MEASURES[recipe.criterion]} after": after}
     if recipe.criterion == "entropy" and recipe.score_name != "gain":
         columns |= {"gain": gains, "split information": found.information[node]}
@@ -123,7 +124,7 @@ def _score_table(learner: Learner, level: Level, node: int, taken: int) -> Itera
     for feature, words in zip(
         features, _splits_in_words(learner, level, node, features), strict=True
     ):
-        figures = [f"{round(column[feature], 4) + 0.0:.4f}" for column in columns.values()]
+        figures = [f"{round(float(column[feature]), 4) + 0.0:.4f}" for column in columns.values()]
         remark = " (gain below the mean)" if level.scores[node, feature] == -np.inf else ""
         mark = "  * " if feature == taken else "    "
         yield mark + "  ".join([*map(str.rjust, figures, widths), words + remark])
