@@ -45,15 +45,14 @@ def main() -> None:
         if table.task == "classification" and numbers.width:
             total += differences(numbers.to_numpy().astype(float), frame[:, -1].to_numpy())
             tables += 1
-    rng = np.random.default_rng(0)
-    stamps = 1.7e9 + rng.integers(0, 20_000, (400, 1)).astype(float)
-    heading("Rows", "Count", "m2cgen differs", "dtree-export differs")
-    for name, figures in (
-        (f"number columns of {tables} public tables", total),
-        ("400 made-up Unix times", differences(stamps, rng.integers(0, 2, 400))),
-    ):
-        for kind, counts in zip(("Training rows", "Beside thresholds"), figures, strict=True):
-            row(f"{kind}, {name}", *(f"{count:,}" for count in counts))
+    heading(
+        f"Rows, from the number columns of {tables} tables",
+        "Count",
+        "m2cgen differs",
+        "dtree-export differs",
+    )
+    for kind, counts in zip(("Training rows", "Beside thresholds"), total, strict=True):
+        row(kind, *(f"{count:,}" for count in counts))
 
 
 if __name__ == "__main__":
