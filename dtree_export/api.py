@@ -96,9 +96,9 @@ class Tree:
 
         explainer = None
         if explain:
-            from dtree_export.review.explain import sentence_writer
+            from dtree_export.review.explain import Explainer
 
-            explainer = sentence_writer(self.model)
+            explainer = Explainer(self.model).sentence
         write_predictions(
             self.model,
             data,

@@ -75,8 +75,7 @@ def whole_domain(feature: Column, unseen: Unseen) -> Domain:
     """Return all that can pass a feature's check."""
     if feature.type == "number":
         return Span()
-    is_complete = feature.kind == "boolean" and len(feature.values) == 2
-    return Choice(feature, is_open=unseen == "fallback" and not is_complete)
+    return Choice(feature, is_open=unseen == "fallback" and not feature.is_complete)
 
 
 def no_values(domain: Domain, missing: bool) -> Domain:

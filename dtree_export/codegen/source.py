@@ -181,8 +181,11 @@ class Source:
 
     def lists_values(self, feature: Column) -> bool:
         """Whether the check of a feature needs its values."""
-        is_complete = feature.kind == "boolean" and len(feature.values) == 2
-        return feature.type == "category" and self.options.unseen == "error" and not is_complete
+        return (
+            feature.type == "category"
+            and self.options.unseen == "error"
+            and not feature.is_complete
+        )
 
     def aliases(self, feature: Column) -> Mapping[str, Value | None]:
         return feature.aliases if self.is_dynamic or feature.kind == "string" else {}

@@ -79,8 +79,8 @@ def _answer_faults(
     if "rows" in node:
         yield Fault(f"{path}.rows", 'a classification tree has "counts", not "rows"')
     for key in ("counts", "weights"):
-        amounts = node.get(key, ())
-        if sum(map(float, node.get(key, {}).values())) > _LARGEST_SUM:
+        amounts = node.get(key, {})
+        if sum(map(float, amounts.values())) > _LARGEST_SUM:
             yield Fault(f"{path}.{key}", "adds up to more than a 64-bit number can hold")
         unknown = [label for label in amounts if label not in labels]
         for label in unknown:

@@ -51,6 +51,11 @@ class Column:
         """The type that a row must hold for this column."""
         return kind_of(self.values[0]) if self.type == "category" else "number"
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether no value can be unseen, as it has both booleans."""
+        return self.kind == "boolean" and len(self.values) == 2
+
     @cached_property
     def positions(self) -> Mapping[Value, int]:
         """Each value's place in `values`. Check the kind first, as `True` finds `1` here."""
@@ -155,6 +160,16 @@ class Model:
         """The features that the tree splits on, in the order of `features`."""
         names = {node.split for node, _ in walk(self.root)}
         return tuple(feature for feature in self.by_name.values() if feature.name in names)
+
+    @cached_property
+    def thresholds(self) -> Mapping[str, list[float]]:
+        """The distinct thresholds of each feature that has any, in rising order."""
+        found: dict[str, set[float]] = {}
+        for node, _ in walk(self.root):
+            for branch in node.branches:
+                if node.split is not None and branch.at_most is not None:
+                    found.setdefault(node.split, set()).add(branch.at_most)
+        return {name: sorted(own) for name, own in found.items()}
 
     @cached_property
     def leaves(self) -> int:

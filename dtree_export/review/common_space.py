@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 
-from dtree_export.model.tree import Column, Model, Value, as_text, tidy_number, walk
+from dtree_export.model.tree import Column, Model, Value, as_text, tidy_number
 from dtree_export.review.cells import Cells, Choice, Span, both, everything, holds, known
 
 
@@ -92,7 +92,7 @@ def axes(old: Model, new: Model) -> dict[str, Axis]:
             column = replace(column, type="category", values=("",))
             found[name] = Axis(column, Choice(frozenset(), inverted=False), is_clash=True)
         elif one.type != other.type:
-            thresholds = _thresholds(old if one.type == "number" else new, name)
+            thresholds = (old if one.type == "number" else new).thresholds.get(name, [])
             found[name] = _mixed(column, one.values or other.values, thresholds)
         else:
             found[name] = _joint(column, one, other)
@@ -110,11 +110,6 @@ def _joint(column: Column, one: Column, other: Column) -> Axis:
     if isinstance(whole, Choice) and not whole.inverted:
         whole = whole._replace(listed=whole.listed.union(disputed))
     return Axis(replace(column, values=values), whole, tuple(usual), disputed)
-
-
-def _thresholds(model: Model, name: str) -> list[float]:
-    splits = (node for node, _ in walk(model.root) if node.split == name)
-    return sorted({b.at_most for node in splits for b in node.branches if b.at_most is not None})
 
 
 def _mixed(column: Column, values: tuple[Value, ...], thresholds: list[float]) -> Axis:

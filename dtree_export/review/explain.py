@@ -1,7 +1,7 @@
 """Why a row got its answer."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -144,11 +144,6 @@ class Explainer:
             None if place.is_stop else self._conditions[place],
             _cause(feature, value),
         )
-
-
-def sentence_writer(model: Model) -> Callable[[Checked], str]:
-    """Return a function that explains a checked row in one line."""
-    return Explainer(model).sentence
 
 
 def explain(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dtree_export.errors import check_choice, notice
 from dtree_export.model.interpreter import Unseen, probabilities, require_probabilities
-from dtree_export.model.tree import Model, Node, Value, walk
+from dtree_export.model.tree import Model, Node, Value
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.formats import open_source
 from dtree_export.tables.locate import expectation, name_columns, place_of
@@ -94,22 +94,13 @@ def open_stream(
 
 
 def _matchers(model: Model, names: Names, reading: Reading, unseen: Unseen) -> list[Matcher]:
-    reaches, strict = _reaches(model), unseen == "error"
+    reaches = {name: max(-own[0], own[-1]) for name, own in model.thresholds.items()}
+    strict = unseen == "error"
     is_converted = (model.training or {}).get("algorithm") == "scikit-learn"
     return [
         Matcher(f, place_of(f, names, model), reading, strict, reaches.get(f.name), is_converted)
         for f in model.used
     ]
-
-
-def _reaches(model: Model) -> dict[str | None, float]:
-    """Return how far from 0 each feature's thresholds go."""
-    reaches: dict[str | None, float] = {}
-    for node, _ in walk(model.root):
-        for branch in node.branches:
-            if branch.above is not None:
-                reaches[node.split] = max(reaches.get(node.split, 0), abs(branch.above))
-    return reaches
 
 
 def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:

@@ -84,10 +84,11 @@ def _from_numbers(name: str, cells: pl.Series, wish: Wish, reading: Reading) -> 
         codes, distinct = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
         texts = pl.Series([as_text(value) for value in distinct], dtype=pl.String)
         return Words(name, codes, texts, reading.blanks(texts, frozenset()), exact=True)
-    return _number_categories(Numbers(name, numbers))
+    return number_categories(Numbers(name, numbers))
 
 
-def _number_categories(column: Numbers) -> Categories:
+def number_categories(column: Numbers) -> Categories:
+    """Make each distinct number a value, in order of first appearance."""
     # Adding zero makes -0.0 and 0.0 one value.
     codes, distinct = factorize(pl.Series(column.cells + 0.0, nan_to_null=True))
     values = tuple(map(tidy_number, distinct))
@@ -131,7 +132,7 @@ def _numbers_in(
     column = Numbers(name, cells, wish == "number", markers)
     if wish != "category":
         return column
-    return _number_categories(column) if (np.abs(parsed[good]) <= MAX_WHOLE).all() else None
+    return number_categories(column) if (np.abs(parsed[good]) <= MAX_WHOLE).all() else None
 
 
 def _refuse_mistakes(

@@ -11,6 +11,7 @@ import numpy as np
 from dtree_export.model.tree import Branch, Column, Model, Node, Value
 from dtree_export.tables.arrays import Flags, Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
+from dtree_export.tables.leave_out import missing_rows
 from dtree_export.training.forest import Cut, Forest
 from dtree_export.training.search import Shape
 from dtree_export.training.statistics import node_statistics
@@ -26,9 +27,9 @@ def model_of(table: Table, root: Node, training: dict[str, Any] | None = None) -
 
 
 def _column(column: TypedColumn) -> Column:
+    blanks = int(np.count_nonzero(missing_rows(column)))
     if isinstance(column, Numbers):
-        return Column(column.name, "number", blanks=int(np.count_nonzero(np.isnan(column.cells))))
-    blanks = int(np.count_nonzero(column.codes < 0))
+        return Column(column.name, "number", blanks=blanks)
     return Column(column.name, "category", column.values, dict(column.aliases), blanks)
 
 

@@ -120,7 +120,8 @@ class Grower:
         surplus, merit = np.zeros(len(nodes)), above.merit
         if self.recipe.is_thrifty or criterion == "squared error":
             surplus = self.surplus(found, nodes, features)
-            merit = merit + merit_in(found, criterion)
+        if self.recipe.is_thrifty and criterion == "squared error":
+            merit = merit + merit_in(found)
         places = level.nodes.take(nodes)
         first = above.first + above.sample.nodes
         cut = Cut(

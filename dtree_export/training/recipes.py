@@ -58,9 +58,9 @@ def _net_bits(found: Found, merit: Floats) -> Floats:
     return net
 
 
-def merit_in(found: Found, criterion: Criterion) -> Floats:
-    """Return the bits that each feature could have gained in a level, beyond naming its splits."""
-    gained = bits_a_row(found.gain, criterion) * found.summary.effective[:, None]
+def merit_in(found: Found) -> Floats:
+    """Return the bits that each feature could have gained in a regression's level, net."""
+    gained = bits_a_row(found.gain, "squared error") * found.summary.effective[:, None]
     merit: Floats = np.maximum(gained - found.naming, 0).sum(axis=0)
     return merit
 

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_export.errors import OptionError, TableError
-from dtree_export.model.tree import MAX_CLASSES, MAX_WHOLE, tidy_number
+from dtree_export.model.tree import MAX_CLASSES, MAX_WHOLE
 from dtree_export.phrases import quoted
 from dtree_export.tables.arrays import Floats
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
+from dtree_export.tables.infer import number_categories
 from dtree_export.tables.leave_out import reason_to_leave_out
 from dtree_export.tables.numbers import marks_of
+from dtree_export.tables.source import spread
 from dtree_export.training.options import TrainingOptions
 
 TEACHING_ROWS = 50
@@ -99,28 +101,25 @@ def _text_among_numbers(target: Categories) -> str:
 
 def _check_classes(target: Categories, asked: bool) -> None:
     classes, rows = len(target.values), len(target.codes)
+    is_identifier = classes >= _ENOUGH_TO_JUDGE and 3 * classes > 2 * rows and not asked
+    if not is_identifier and classes <= MAX_CLASSES:
+        return
     facts = f"it has {classes:,} different values in {rows:,} rows{_text_among_numbers(target)}"
     advice = "Name the column to predict with --target"
-    if classes >= _ENOUGH_TO_JUDGE and 3 * classes > 2 * rows and not asked:
+    if is_identifier:
         if classes <= MAX_CLASSES:
             advice += ", or use --task classification if each of these is a class"
         raise TableError(f"The target {target.name!r} looks like an identifier: {facts}. {advice}.")
-    if classes > MAX_CLASSES:
-        raise TableError(
-            f"The target {target.name!r} is past the limit of {MAX_CLASSES:,} classes: {facts}. "
-            f"{advice}, or group its values."
-        )
+    raise TableError(
+        f"The target {target.name!r} is past the limit of {MAX_CLASSES:,} classes: {facts}. "
+        f"{advice}, or group its values."
+    )
 
 
 def _as_categories(column: Numbers) -> Categories:
-    distinct, first, codes = np.unique(column.cells, return_index=True, return_inverse=True)
-    present = int(np.count_nonzero(~np.isnan(distinct)))
-    if np.abs(distinct[:present]).max() > MAX_WHOLE:
+    if np.nanmax(np.abs(column.cells)) > MAX_WHOLE:
         raise TableError(f"{column.name!r} has numbers past 2^53. Read it with --categorical.")
-    order = first[:present].argsort()
-    places = np.append(order.argsort(), -1).astype(np.int32)
-    values = tuple(map(tidy_number, distinct[order].tolist()))
-    return Categories(column.name, places.take(codes), values, dict.fromkeys(column.markers))
+    return number_categories(column)
 
 
 def _holds_codes(column: Numbers) -> bool:
@@ -153,8 +152,8 @@ def _sorted(column: TypedColumn) -> TypedColumn:
     if values == column.values:
         return column
     place = {value: index for index, value in enumerate(values)}
-    places = np.array([*(place[value] for value in column.values), -1], column.codes.dtype)
-    return replace(column, codes=places.take(column.codes), values=values)
+    places = np.array([place[value] for value in column.values], column.codes.dtype)
+    return replace(column, codes=spread(places, column.codes, -1), values=values)
 
 
 def _balanced(table: Table) -> Floats:

@@ -9,7 +9,6 @@ from dtree_export.phrases import counted, listed, percent
 from dtree_export.tables.arrays import Flags
 from dtree_export.training.forest import Forest
 from dtree_export.training.learner import Learner
-from dtree_export.training.options import TrainingOptions
 
 
 def describe(
@@ -36,14 +35,10 @@ def describe(
     if len(forest.cuts) == MAX_DEPTH == depth and learner.options.max_depth != MAX_DEPTH:
         notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
     options = learner.options
-    if learner.pruner != "none" and not _is_held_back(options, leaves, depth):
+    is_one_leaf_asked = options.max_leaves == 1 or options.max_depth == 0
+    if learner.pruner != "none" and not is_one_leaf_asked:
         _tell_of_lost_classes(learner, model, nodes)
     return "\n".join(lines)
-
-
-def _is_held_back(options: TrainingOptions, leaves: int, depth: int) -> bool:
-    """Whether the user asked for too small a tree to give even two answers."""
-    return leaves == 1 and (options.max_leaves == 1 or options.max_depth == depth)
 
 
 def _scores(

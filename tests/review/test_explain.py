@@ -5,7 +5,7 @@ import pytest
 
 import dtree_export as dt
 from dtree_export.model.interpreter import answering_node, check_row, path
-from dtree_export.review.explain import Explanation, Step, sentence_writer
+from dtree_export.review.explain import Explainer, Explanation, Step
 from tests.random_trees import random_row
 from tests.review import trees
 from tests.support import EXAMPLES, loans
@@ -73,7 +73,7 @@ def test_forms_of_a_table(table):
 @pytest.mark.parametrize("seed", range(60))
 def test_it_follows_the_interpreter_and_a_sentence_can_be_cached(seed):
     tree, document, rng = trees.seeded(seed)
-    write, sentences = sentence_writer(tree.model), {}
+    write, sentences = Explainer(tree.model).sentence, {}
     for _ in range(60):
         row = check_row(tree.model, random_row(rng, document, 0.2), "fallback")
         found = tree.explain(row, "fallback")
