@@ -14,13 +14,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import dtree_export as dt
-from dtree_export.codegen.generate import source_of
-from dtree_export.codegen.languages import LANGUAGES
-from dtree_export.codegen.options import DIALECTS, Options
-from dtree_export.codegen.probes import Row, probes
-from dtree_export.codegen.runners.base import Job
-from dtree_export.codegen.verify import verify_jobs
-from dtree_export.tables.batch import checked_rows
+from dtree_export.codegen.generate import emitter_for
+from dtree_export.codegen.header import Settings
+from dtree_export.codegen.options import DIALECTS
+from dtree_export.codegen.targets import LANGUAGES
+from dtree_export.predict.batch import checked_rows
+from dtree_export.verify.runners.base import Job
+from dtree_export.verify.test_rows import Row, derived_rows
+from dtree_export.verify.verdict import verify_jobs
 
 TARGETS = [*(language for language in LANGUAGES if language != "sql"), *DIALECTS]
 Trained = tuple[str, dt.Tree, list[Row]]
@@ -38,11 +39,13 @@ def train_all(folder: Path, names: list[str]) -> Iterator[Trained]:
 
 def job(tree: dt.Tree, rows: list[Row], target: str, name: str) -> Job:
     if target in DIALECTS:
-        options = Options("sql", dialect=target)
+        options = Settings("sql", dialect=target)
     else:
-        options = Options(target, proba=bool(tree.classes), name=name)
+        options = Settings(target, proba=bool(tree.classes), name=name)
     text = tree.export(options.language, proba=options.proba, dialect=options.dialect, name=name)
-    return Job(source_of(tree.model, options, None), text, rows + probes(tree.model, options))
+    return Job(
+        emitter_for(tree.model, options, None), text, rows + derived_rows(tree.model, options)
+    )
 
 
 def check(trained: list[Trained], target: str) -> bool:

@@ -7,37 +7,65 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
-from dtree_export import files, outputs
-from dtree_export.errors import Fault, InvalidTreeError, OptionError
-from dtree_export.files import PathLike
+from dtree_export import outputs
+from dtree_export.codegen.options import CodeOptions, DialectOptions
+from dtree_export.errors import Fault, InvalidTreeError, OptionError, check_choice
+from dtree_export.formats.dtree.document import to_document
+from dtree_export.formats.dtree.printer import to_json
+from dtree_export.formats.dtree.schema import schema_text
+from dtree_export.formats.load import load_bytes, load_data
+from dtree_export.formats.textbook.writer import to_textbook, to_textbook_json
 from dtree_export.model import interpreter
-from dtree_export.model.document import to_document
+from dtree_export.model.columns import Value
 from dtree_export.model.interpreter import Row, Unseen
-from dtree_export.model.load import load_bytes, load_data
-from dtree_export.model.printer import to_json
-from dtree_export.model.schema import schema_text
-from dtree_export.model.textbook_out import to_textbook, to_textbook_json
-from dtree_export.model.tree import MAX_FILE_BYTES, Model, Value
-from dtree_export.tables.options import TableOptions, check_options
-from dtree_export.training.options import Algorithm, ClassWeight, Pruner, Task, TrainingOptions
+from dtree_export.model.tree import MAX_FILE_BYTES, Model
+from dtree_export.outputs import ReplaceOptions
+from dtree_export.predict.options import OutputOptions
+from dtree_export.render.options import PictureOptions, TextOptions
+from dtree_export.support import files
+from dtree_export.support.files import PathLike
+from dtree_export.support.options import checked, only, takes
+from dtree_export.tables.options import TableLike, TableOptions
+from dtree_export.training.options import Algorithm, Task, TrainingOptions
 
 if TYPE_CHECKING:
     import numpy as np
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
-    from dtree_export.codegen.verify import Verdict
-    from dtree_export.review.diff import Diff
-    from dtree_export.review.explain import Explanation
-    from dtree_export.review.metrics import Evaluation
+    from dtree_export.diff.report import Diff
+    from dtree_export.evaluate.evaluation import Evaluation
+    from dtree_export.predict.explain import Explanation
+    from dtree_export.verify.verdict import Verdict
+
+
+class _TrainOptions(TrainingOptions, TableOptions):
+    pass
+
+
+class _WriteOptions(OutputOptions, TableOptions):
+    pass
+
+
+class _VerifyOptions(DialectOptions, TableOptions):
+    pass
+
+
+class _SaveOptions(ReplaceOptions, CodeOptions, PictureOptions):
+    pass
 
 
 @dataclass(frozen=True, repr=False)
 class Tree:
-    """A decision tree. Get one from `train`, `load` or `from_sklearn`."""
+    """A decision tree. Get one from `train`, `load` or `from_sklearn`.
+
+    Args:
+        model: The nodes and the columns. Its classes may change between releases.
+        summary: What training did and found. It is not saved.
+        trace: Training's calculations, if it had `trace=True`. They are not saved.
+    """
 
     model: Model
-    # What training did and found, and with `trace=True` its calculations. Neither is saved.
     summary: str = field(default="", compare=False)
     trace: str = field(default="", compare=False)
 
@@ -53,6 +81,7 @@ class Tree:
 
     @property
     def leaves(self) -> int:
+        """The number of leaves."""
         return self.model.leaves
 
     @property
@@ -61,171 +90,215 @@ class Tree:
         return self.model.depth
 
     def classify(self, row: Row, unseen: Unseen = "error") -> Value:
-        """Answer for one row: a mapping by name, or a sequence in the order of `features`."""
+        """Answer for one row.
+
+        Args:
+            row: A mapping by name, or a sequence in the order of `features`.
+            unseen: On a category that the tree has not seen: "error", or "fallback" to answer.
+        """
         return interpreter.classify(self.model, row, unseen)
 
+    @takes(TableOptions)
     def predict(
-        self, data: Any, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
+        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
     ) -> list[Value]:
-        """Answer for each row of a file, a frame, or a list of rows or dicts."""
-        from dtree_export.tables.batch import predict
+        """Answer for each row of a table.
 
-        return predict(self.model, data, unseen, _checked(options))
+        Args:
+            data: A file, a frame, an array, or a list of rows or dicts.
+            unseen: As for `classify`.
+        """
+        from dtree_export.predict.batch import predict
 
+        return predict(self.model, data, unseen, options)
+
+    @takes(TableOptions)
     def predict_proba(
-        self, data: Any, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
+        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
     ) -> NDArray[np.float64]:
-        """Return an array of shape (rows, classes)."""
-        from dtree_export.tables.batch import predict_proba
+        """Return each row's probabilities, as an array of shape (rows, classes).
 
-        return predict_proba(self.model, data, unseen, _checked(options))
+        Args:
+            data: A table, as for `predict`.
+            unseen: As for `classify`.
+        """
+        from dtree_export.predict.batch import predict_proba
 
+        return predict_proba(self.model, data, unseen, options)
+
+    @takes(_WriteOptions)
     def write_predictions(
         self,
-        data: Any,
+        data: TableLike,
         output: PathLike | None = None,
         *,
-        proba: bool = False,
-        explain: bool = False,
         unseen: Unseen = "fallback",
-        raw: bool = False,
-        **options: Unpack[TableOptions],
+        **options: Unpack[_WriteOptions],
     ) -> None:
-        """Stream each row and its prediction to a file, or as CSV to standard output."""
-        from dtree_export.tables.output import write_predictions
+        """Stream each row of a table, with its prediction.
 
-        explainer = None
-        if explain:
-            from dtree_export.review.explain import Explainer
+        Args:
+            data: A table, as for `predict`.
+            output: A .csv, .jsonl or .parquet file. Default: CSV to standard output.
+            unseen: As for `classify`.
+        """
+        from dtree_export.predict.output import write_predictions
 
-            explainer = Explainer(self.model).sentence
-        write_predictions(
-            self.model,
-            data,
-            output,
-            proba=proba,
-            explainer=explainer,
-            unseen=unseen,
-            raw=raw,
-            options=_checked(options),
-        )
+        wanted, table = only(OutputOptions, options), only(TableOptions, options)
+        write_predictions(self.model, data, output, unseen=unseen, wanted=wanted, options=table)
 
+    @takes(TableOptions)
     def explain(
-        self, data: Any, unseen: Unseen | None = None, **options: Unpack[TableOptions]
+        self, data: Row | TableLike, unseen: Unseen | None = None, **options: Unpack[TableOptions]
     ) -> Explanation | list[Explanation]:
-        """Give the conditions behind one row's answer, or a list of them for a table."""
-        from dtree_export.review.explain import explain
+        """Give the conditions behind one row's answer, or a list of them for a table.
 
-        return explain(self.model, data, unseen, _checked(options))
+        Args:
+            data: A row, as for `classify`, or a table, as for `predict`.
+            unseen: As for `classify`. Default: that of `classify` or of `predict`.
+        """
+        from dtree_export.predict.explain import explain
 
+        return explain(self.model, data, unseen, options)
+
+    @takes(TableOptions)
     def evaluate(
-        self, data: Any, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
+        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
     ) -> Evaluation:
-        """Score the tree on a table that has the target."""
-        from dtree_export.review.metrics import evaluate
+        """Score the tree on a table.
 
-        return evaluate(self.model, data, unseen, _checked(options))
+        Args:
+            data: A table that has the true answers.
+            unseen: As for `classify`.
+        """
+        from dtree_export.evaluate.evaluation import evaluate
 
-    def diff(self, new: Tree | PathLike, data: Any = None, **options: Unpack[TableOptions]) -> Diff:
-        """Work out where `new` answers differently from this tree."""
-        from dtree_export.review.diff import diff
+        return evaluate(self.model, data, unseen, options)
+
+    @takes(TableOptions)
+    def diff(
+        self, new: Tree | PathLike, data: TableLike | None = None, **options: Unpack[TableOptions]
+    ) -> Diff:
+        """Work out where another tree answers differently from this one.
+
+        Args:
+            new: The other tree, or its file.
+            data: A table: count its rows that change, and score both trees on it.
+        """
+        from dtree_export.diff.compare import diff
 
         new = new if isinstance(new, Tree) else load(new)
-        return diff(self.model, new.model, data, _checked(options))
+        return diff(self.model, new.model, data, options)
 
+    @takes(_VerifyOptions)
     def verify(
-        self,
-        code: PathLike,
-        data: Any = None,
-        *,
-        dialect: str | None = None,
-        **options: Unpack[TableOptions],
+        self, code: PathLike, data: TableLike | None = None, **options: Unpack[_VerifyOptions]
     ) -> Verdict:
-        """Run a generated file with its real toolchain, and compare it with the interpreter."""
-        from dtree_export.codegen.verify import verify
+        """Run a generated file with its real toolchain, and compare it with the interpreter.
 
-        return verify(self.model, code, data, dialect, _checked(options))
+        Args:
+            code: A file that `save` or `export` made.
+            data: A table whose rows are tried too.
+        """
+        from dtree_export.verify.verdict import verify
+
+        return verify(self.model, code, data, options.get("dialect"), only(TableOptions, options))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the `dtree/1` document."""
+        """Return the tree's JSON document."""
         return to_document(self.model)
 
     def to_json(self) -> str:
-        """Return the `dtree/1` document as text."""
+        """Return the tree's JSON document as text."""
         return to_json(self.model)
 
     def to_textbook(self) -> Any:
         """Return the nested dicts of courses and books."""
         return to_textbook(self.model)
 
+    @takes(CodeOptions)
     def export(
-        self,
-        to: str = "python",
-        *,
-        proba: bool = False,
-        unseen: Unseen = "error",
-        dialect: str | None = None,
-        name: str | None = None,
-        path: PathLike | None = None,
+        self, to: str = "python", *, path: PathLike | None = None, **options: Unpack[CodeOptions]
     ) -> str:
-        """Return source text. Some languages take names from the `path` that it is meant for."""
+        """Return the tree as source text.
+
+        Args:
+            to: python, javascript, c, java, go, rust, sql, json or dict.
+            path: The file that the text is meant for. Java and Go take names from it.
+        """
+        check_choice("to", to, outputs.TEXT_FORMS)
         if to in outputs.DATA_FORMS:
             return self.to_json() if to == "json" else to_textbook_json(self.model)
         from dtree_export.codegen.generate import generate
 
-        return generate(
-            self.model, to, proba=proba, unseen=unseen, dialect=dialect, name=name, path=path
-        )
+        return generate(self.model, to, options, path)
 
-    def is_current(self, path: PathLike, to: str | None = None, **options: Any) -> bool:
-        """Tell whether a file holds just what `export` gives for it with these options."""
+    @takes(CodeOptions)
+    def is_current(
+        self, path: PathLike, to: str | None = None, **options: Unpack[CodeOptions]
+    ) -> bool:
+        """Tell whether a file holds just what `export` gives for it with these options.
+
+        Args:
+            path: A file of code or JSON.
+            to: As for `export`. Default: what the suffix names.
+        """
         form = outputs.form_of(path, to)
         if form in outputs.PICTURES:
             raise OptionError(f"{path} is a picture. Only code and JSON can be checked.")
         return outputs.holds(path, self.export(form, path=path, **options))
 
-    def show(self, *, rules: bool = False, depth: int | None = None, colour: bool = False) -> str:
-        """Return the tree as text, or one merged rule for each leaf."""
-        from dtree_export.review.text import show
+    @takes(TextOptions)
+    def show(self, *, colour: bool = False, **options: Unpack[TextOptions]) -> str:
+        """Return the tree as text.
 
-        return show(self.model, rules=rules, depth=depth, colour=colour)
+        Args:
+            colour: Add a terminal's colours.
+        """
+        from dtree_export.render.text.show import show
 
-    def plot(
-        self, *, depth: int | None = None, row: Row | None = None, font: str | None = None
-    ) -> Figure:
-        """Draw the tree, with the path of `row` highlighted."""
-        from dtree_export.review.pictures import figure
+        return show(self.model, colour=colour, **options)
 
-        return figure(self.model, depth=depth, row=row, font=font)
+    @takes(PictureOptions)
+    def plot(self, *, row: Row | None = None, **options: Unpack[PictureOptions]) -> Figure:
+        """Draw the tree as a matplotlib figure.
 
+        Args:
+            row: A row whose path is marked.
+        """
+        from dtree_export.render.pictures import figure
+
+        return figure(self.model, row=row, **options)
+
+    @takes(_SaveOptions)
     def save(
         self,
         *paths: PathLike,
         to: str | None = None,
-        force: bool = False,
-        proba: bool = False,
-        unseen: Unseen = "error",
-        dialect: str | None = None,
-        name: str | None = None,
-        depth: int | None = None,
         row: Row | None = None,
-        font: str | None = None,
+        **options: Unpack[_SaveOptions],
     ) -> None:
-        """Write what each suffix names: JSON, code or a picture. All are written, or none."""
+        """Write the tree as JSON, code or pictures. All the files are written, or none.
+
+        Args:
+            paths: The files. Each one's suffix names what it gets.
+            to: As for `export`, where a suffix does not tell.
+            row: A row whose path is marked in the pictures.
+        """
         if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
             raise OptionError('Name each file to save, as in save("tree.json", "predict.py").')
+        if row is not None:
+            interpreter.check_row(self.model, row, "fallback")
         contents = {}
         for path in paths:
             form = outputs.form_of(path, to)
-            outputs.check_output(path, form, force=force, features=self.features)
+            outputs.check_output(path, form, force=options["force"], features=self.features)
             if form in outputs.PICTURES:
-                from dtree_export.review.pictures import render
+                from dtree_export.render.pictures import render
 
-                contents[path] = render(self.model, form, depth=depth, row=row, font=font)
+                contents[path] = render(self.model, form, row=row, **only(PictureOptions, options))
             else:
-                contents[path] = self.export(
-                    form, proba=proba, unseen=unseen, dialect=dialect, name=name, path=path
-                ).encode()
+                contents[path] = self.export(form, path=path, **only(CodeOptions, options)).encode()
         files.write_all(contents)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -239,7 +312,7 @@ class Tree:
         return f"<Tree for {self.model.target.name!r}: {self.leaves} leaves, depth {self.depth}>"
 
     def _repr_svg_(self) -> str:
-        from dtree_export.review.pictures import render
+        from dtree_export.render.pictures import render
 
         return render(self.model, "svg").decode()
 
@@ -248,42 +321,32 @@ def _unpickled(text: str, summary: str, trace: str) -> Tree:
     return Tree(load_bytes(text.encode(), "The pickle"), summary, trace)
 
 
-def _checked(options: TableOptions) -> TableOptions:
-    check_options(options)
-    return options
-
-
+@takes(_TrainOptions)
 def train(
-    data: Any,
+    data: TableLike,
     *,
-    algorithm: Algorithm = "auto",
-    task: Task | None = None,
-    max_depth: int | None = None,
-    max_leaves: int | None = None,
-    min_leaf: int | None = None,
-    prune: Pruner | None = None,
-    weight: str | int | None = None,
-    class_weight: ClassWeight | None = None,
-    cv: int | None = None,
-    trace: bool = False,
     progress: Callable[[float], None] | None = None,
-    **options: Unpack[TableOptions],
+    **options: Unpack[_TrainOptions],
 ) -> Tree:
-    """Train on a file, a pandas or polars frame, or a list of rows or dicts.
+    """Train a tree on a table.
 
-    `progress` is called now and then with the share of the work that is done.
+    Args:
+        data: A file, a pandas or polars frame, a 2-D array, or a list of rows or dicts.
+        progress: Called now and then with the share of the work that is done.
     """
     from dtree_export.tables.read import read_table
     from dtree_export.training.fit import fit
 
-    training = TrainingOptions(
-        algorithm, task, max_depth, max_leaves, min_leaf, prune, weight, class_weight, cv, trace
-    )
-    return Tree(*fit(read_table(data, _checked(options), weight), training, progress))
+    table = read_table(data, only(TableOptions, options), options.get("weight"))
+    return Tree(*fit(table, only(TrainingOptions, options), progress))
 
 
 def load(source: PathLike | Mapping[Any, Any]) -> Tree:
-    """Load a `dtree/1` document or a textbook tree, from a file, a dict or JSON text."""
+    """Load a saved tree, or a textbook one.
+
+    Args:
+        source: A file, a dict or JSON text.
+    """
     if not isinstance(source, str | os.PathLike):
         return Tree(load_data(source, "The dict"))
     if isinstance(source, str) and source.lstrip().startswith("{") and not os.path.lexists(source):
@@ -293,7 +356,11 @@ def load(source: PathLike | Mapping[Any, Any]) -> Tree:
 
 
 def validate(source: PathLike | Mapping[Any, Any]) -> list[Fault]:
-    """Return a document's faults, each with its JSON path. A valid tree has none."""
+    """Return a document's faults, each with its JSON path. A valid tree has none.
+
+    Args:
+        source: As for `load`.
+    """
     try:
         load(source)
     except InvalidTreeError as error:
@@ -302,42 +369,64 @@ def validate(source: PathLike | Mapping[Any, Any]) -> list[Fault]:
 
 
 def schema() -> str:
-    """Return the JSON Schema of `dtree/1`, as text."""
+    """Return the JSON Schema of a tree's document, as text."""
     return schema_text()
 
 
 def from_sklearn(
     fitted: Any, *, names: Sequence[str] | None = None, target: str = "target"
 ) -> Tree:
-    """Convert a fitted scikit-learn tree, or a pipeline that ends in one, over its raw columns."""
-    from dtree_export.interop.from_sklearn import convert
+    """Convert a scikit-learn tree into one that splits on the raw columns.
+
+    Args:
+        fitted: A fitted tree, or a pipeline that ends in one.
+        names: The columns' names. Default: those that it was fitted on, or col1, col2, …
+        target: The name of what it predicts.
+    """
+    from dtree_export.formats.sklearn.convert import convert
 
     return Tree(convert(fitted, names, target))
 
 
 def entropy(labels: Iterable[Any]) -> float:
-    """Return the entropy of some labels, in bits."""
-    from dtree_export.training.worked import impurity_of
+    """Return the entropy of some labels, in bits.
+
+    Args:
+        labels: One for each row. Missing ones are left out.
+    """
+    from dtree_export.training.report.trace import impurity_of
 
     return impurity_of(labels, "entropy")
 
 
 def gini(labels: Iterable[Any]) -> float:
-    """Return the Gini impurity of some labels."""
-    from dtree_export.training.worked import impurity_of
+    """Return the Gini impurity of some labels.
+
+    Args:
+        labels: One for each row. Missing ones are left out.
+    """
+    from dtree_export.training.report.trace import impurity_of
 
     return impurity_of(labels, "gini")
 
 
+@takes(TableOptions)
 def split_scores(
-    data: Any,
+    data: TableLike,
     *,
     algorithm: Algorithm = "id3",
     task: Task | None = None,
     **options: Unpack[TableOptions],
 ) -> dict[str, float]:
-    """Return each feature's score at the root, as `trace` gives it. By default, its gain."""
+    """Return each feature's score at the root, as `trace` gives it.
+
+    Args:
+        data: A table, as for `train`.
+        algorithm: Whose score to give. That of id3 is the information gain.
+        task: As for `train`.
+    """
     from dtree_export.tables.read import read_table
     from dtree_export.training.fit import root_scores
 
-    return root_scores(read_table(data, _checked(options)), TrainingOptions(algorithm, task))
+    training = checked(TrainingOptions, {"algorithm": algorithm, "task": task})
+    return root_scores(read_table(data, options), training)

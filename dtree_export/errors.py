@@ -1,8 +1,12 @@
 """What can go wrong, and the notices that accompany a result."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
+
+# Not a context variable, as reader threads raise errors too.
+_names_flags = False
 
 
 class DtreeError(Exception):
@@ -27,6 +31,10 @@ class ExportError(DtreeError, ValueError):
 
 class FileError(DtreeError, OSError):
     """A file cannot be read or written, or must not be replaced."""
+
+
+class ToolchainError(DtreeError):
+    """The compiler, interpreter or database that some code needs is not there."""
 
 
 class Fault(NamedTuple):
@@ -86,8 +94,28 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
-def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Within this block, which the command opens, messages name flags in place of keywords."""
+    global _names_flags
+    _names_flags = True
+    try:
+        yield
+    finally:
+        _names_flags = False
+
+
+def option(name: str, value: object = None) -> str:
+    """Name an option as its user writes it: `--task regression`, or `task="regression"`."""
+    if not _names_flags:
+        given = f'"{value}"' if isinstance(value, str) else "" if value is None else repr(value)
+        return f"{name}={given}"
+    flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
+
+
+def check_choice(name: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that is not one of an option's choices."""
     choices = list(choices)
-    if value not in choices:
-        raise OptionError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}.")

@@ -5,25 +5,34 @@ import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated, TypedDict
 
-from dtree_export.codegen.languages import LANGUAGES, SUFFIXES
-from dtree_export.errors import FileError, ModelError, OptionError, check_choice
-from dtree_export.files import (
+from dtree_export.codegen.targets import LANGUAGES, SUFFIXES
+from dtree_export.errors import FileError, ModelError, OptionError, check_choice, option
+from dtree_export.formats.load import is_document, load_bytes
+from dtree_export.model.tree import MAX_FILE_BYTES
+from dtree_export.support.files import (
     GENERATED_MARK,
     STANDARD_INPUT,
     PathLike,
     check_destination,
     read_bytes,
 )
-from dtree_export.model.load import is_document, load_bytes
-from dtree_export.model.tree import MAX_FILE_BYTES
+from dtree_export.support.options import Option
 
 PICTURES = ("png", "svg", "pdf", "html", "dot", "mmd")
 DATA_FORMS = ("json", "dict")
+TEXT_FORMS = (*LANGUAGES, *DATA_FORMS)
 # These cannot say who made them, and hold nobody's typing.
 _BINARY = ("png", "pdf")
 _MARK = re.compile(rb"(?m)^\W*" + re.escape(GENERATED_MARK).encode())
 _MARK_WITHIN = 1024
+
+
+class ReplaceOptions(TypedDict, total=False):
+    force: Annotated[
+        bool, Option("Replace a file even if that loses somebody's own work.", default=False)
+    ]
 
 
 def form_of(path: PathLike, to: str | None = None) -> str:
@@ -36,9 +45,11 @@ def form_of(path: PathLike, to: str | None = None) -> str:
                 f"Cannot tell what to write to {path}. End its name with one of {', '.join(forms)}."
             )
         return own
-    check_choice("--to", to, (*LANGUAGES, *DATA_FORMS))
+    check_choice("to", to, TEXT_FORMS)
     if own not in (None, "json" if to in DATA_FORMS else to):
-        raise OptionError(f"{path} is no name for {to}. Change its suffix, or leave out --to.")
+        raise OptionError(
+            f"{path} is no name for {to}. Change its suffix, or leave out {option('to')}."
+        )
     return to
 
 
@@ -61,7 +72,7 @@ def check_output(
         return
     content = read_bytes(path, MAX_FILE_BYTES + 1)
     if content.strip() and (loss := _loss(content, form, set(features))):
-        raise FileError(f"{path} {loss}. Use --force (force=True) to replace it.")
+        raise FileError(f"{path} {loss}. Use {option('force', True)} to replace it.")
 
 
 def _loss(content: bytes, form: str, features: set[str]) -> str | None:

@@ -1,7 +1,7 @@
 """The trainer as scikit-learn estimators, which take frames as they are."""
 
 import sys
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, make_dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,25 +21,33 @@ from sklearn.utils.validation import (
 
 from dtree_export.api import train
 from dtree_export.errors import TableError
+from dtree_export.support.options import declared, documented
 from dtree_export.tables.names import unused
-from dtree_export.training.options import Algorithm, Pruner, Task
+from dtree_export.tables.options import TableOptions
+from dtree_export.training.options import Task, TrainingOptions
 
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
+_OPTIONS = {
+    name: own
+    for group in (TrainingOptions, TableOptions)
+    for name, own in declared(group).items()
+    if own.is_in_estimators
+}
+# scikit-learn finds an estimator's parameters in the signature of `__init__`.
+_Parameters = make_dataclass(
+    "_Parameters",
+    [
+        (name, own.type, field(default=own.default, kw_only=name != "algorithm"))
+        for name, own in _OPTIONS.items()
+    ],
+    bases=(BaseEstimator,),
+    repr=False,
+    eq=False,
+)
 
-@dataclass(repr=False, eq=False)
-class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """The parameters are `train`'s options of the same names."""
 
-    algorithm: Algorithm = "auto"
-    _: KW_ONLY
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    min_leaf: int | None = None
-    prune: Pruner | None = None
-    categorical: list[str] | None = None
-    keep: list[str] | None = None
-
+class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -99,12 +107,26 @@ def _targets(y: Any, task: Task) -> NDArray[Any]:
 
 @dataclass(repr=False, eq=False)
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
-    """A classification tree. After `fit`, `tree_` is a `dtree_export.Tree`."""
+    __doc__ = documented(
+        """A classification tree. After `fit`, `tree_` is a `dtree_export.Tree`.
+
+        Args:
+            class_weight: "balanced", or a dict of each class's weight.
+        """,
+        _OPTIONS,
+    )
 
     _: KW_ONLY
     class_weight: str | dict[Any, float] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train the tree, and return the estimator.
+
+        Args:
+            X: A pandas or polars frame as it is, or an array of numbers.
+            y: Each row's true answer.
+            sample_weight: Each row's weight.
+        """
         labels = _targets(y, "classification")
         check_classification_targets(labels)
         if self.class_weight is not None:
@@ -119,10 +141,20 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's label.
+
+        Args:
+            X: Rows with the columns that `fit` had.
+        """
         answers = self._answers(X)
         return self.classes_.take(self._places(answers))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's probabilities, in the order of `classes_`.
+
+        Args:
+            X: Rows with the columns that `fit` had.
+        """
         check_is_fitted(self)
         shares = self.tree_.predict_proba(self._frame(X, reset=False))
         ordered = np.zeros((len(shares), len(self.classes_)))
@@ -131,11 +163,25 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
-    """A regression tree. After `fit`, `tree_` is a `dtree_export.Tree`."""
+    __doc__ = documented(
+        "A regression tree. After `fit`, `tree_` is a `dtree_export.Tree`.", _OPTIONS
+    )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train the tree, and return the estimator.
+
+        Args:
+            X: A pandas or polars frame as it is, or an array of numbers.
+            y: Each row's true answer.
+            sample_weight: Each row's weight.
+        """
         self._train(X, y, "regression", sample_weight)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's number.
+
+        Args:
+            X: Rows with the columns that `fit` had.
+        """
         return np.array(self._answers(X), float)

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dtree_export.tables.readers import text
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -49,3 +51,22 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def write(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make a small file take the paths of a large one."""
+    monkeypatch.setattr(text, "HEAD_BYTES", 300)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)

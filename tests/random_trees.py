@@ -2,7 +2,7 @@
 
 import math
 
-from dtree_export.model.tree import as_text
+from dtree_export.model.columns import as_text
 
 NAMES = ["age", "class", "row", "predict", "2nd", "a b", "a_b", "µ", "μ", "纹理", "self", 'q"\\*/']
 WORDS = ["red", "Red dark", "a,b", "it's", '"q"', "back\\", "*/", "{{x}}", "é", "清晰", "🌳", "7"]

@@ -39,7 +39,7 @@ def test_an_install_does_the_main_job_elsewhere(source, tmp_path):
     site = tmp_path / "site"
     run(*PIP, "install", *OFFLINE, "--target", site, source(tmp_path / "source"))
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = "from dtree_export.model.resources import TEMPLATES; print(TEMPLATES)"
+    where = "from dtree_export.support.resources import TEMPLATES; print(TEMPLATES)"
     assert run(sys.executable, "-c", where, **elsewhere).startswith(str(site))
     outputs = [f"--output={name}" for name in ("tree.json", "predict.py", "tree.png", "tree.html")]
     run(site / "bin" / "dtree-export", "train", EXAMPLES / "lenses.txt", *outputs, **elsewhere)

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from dtree_export.files import reporting
-from dtree_export.phrases import visible
+from dtree_export.support.files import reporting
+from dtree_export.support.formatting import visible
 
 
 def harmless(text: str) -> str:

@@ -6,14 +6,11 @@ from typer import Argument, Exit, Option
 
 from dtree_export import api
 from dtree_export.cli.console import result
-from dtree_export.cli.table_options import with_table_options
-from dtree_export.errors import OptionError
-from dtree_export.files import STANDARD_INPUT
-from dtree_export.phrases import visible_json
+from dtree_export.cli.shared import check_one_stream
+from dtree_export.support.formatting import visible_json
 from dtree_export.tables.options import TableOptions
 
 
-@with_table_options
 def diff(
     old: Annotated[str, Argument(metavar="OLD", help="The tree before; - is standard input.")],
     new: Annotated[str, Argument(metavar="NEW", help="The tree after.")],
@@ -30,8 +27,7 @@ def diff(
 
     Example: dtree-export diff old.json new.json --data loans.csv
     """
-    if [old, new, data].count(STANDARD_INPUT) > 1:
-        raise OptionError("Only one of OLD, NEW and --data can be standard input.")
+    check_one_stream(old, new, data)
     found = api.load(old).diff(api.load(new), data, **table)
     result(visible_json(found.to_dict()) if as_json else str(found))
     if not found.equivalent:

@@ -7,12 +7,10 @@ from typer import Option
 
 from dtree_export import api
 from dtree_export.cli.console import result
-from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption
-from dtree_export.cli.table_options import check_one_stream, with_table_options
+from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
 from dtree_export.tables.options import TableOptions
 
 
-@with_table_options
 def evaluate(
     model: ModelPath,
     data: DataPath,

@@ -1,17 +1,22 @@
 """The `export` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
-from dtree_export import api, files
+from dtree_export import api
 from dtree_export.cli.console import result, tell
-from dtree_export.cli.shared import CodeName, CodeProba, Dialect, Force, ModelPath, UnseenOption
+from dtree_export.cli.shared import ModelPath
+from dtree_export.codegen.options import CodeOptions
 from dtree_export.errors import OptionError
+from dtree_export.outputs import ReplaceOptions
+from dtree_export.support import files
 
 
 def export(
     model: ModelPath,
+    code: CodeOptions,
+    replace: ReplaceOptions,
     output: Annotated[
         list[str] | None,
         Option("--output", "-o", metavar="FILE", help="Write what the suffix names. Repeatable."),
@@ -20,14 +25,9 @@ def export(
         str | None,
         Option(help="python, javascript, c, java, go, rust, sql, json or dict. Default: python."),
     ] = None,
-    proba: CodeProba = False,
-    unseen: UnseenOption = "error",
-    dialect: Dialect = None,
-    name: CodeName = None,
     check: Annotated[
         bool, Option("--check", help="Write nothing; exit 1 if FILE is not what would be written.")
     ] = False,
-    force: Force = False,
 ) -> None:
     """Write a tree as standalone code, as JSON or as nested dicts.
 
@@ -39,11 +39,10 @@ def export(
     for path in () if check else paths:
         files.check_destination(path, [model])
     tree = api.load(model)
-    code: dict[str, Any] = {"proba": proba, "unseen": unseen, "dialect": dialect, "name": name}
     if not paths:
         result(tree.export(to or "python", **code))
     elif not check:
-        tree.save(*paths, to=to, force=force, **code)
+        tree.save(*paths, to=to, **replace, **code)
     elif stale := [path for path in paths if not tree.is_current(path, to, **code)]:
         for path in stale:
             tell(f"{path} is not what {model} generates. Run this again without --check.")

@@ -12,7 +12,8 @@ import typer
 
 from dtree_export import __version__
 from dtree_export.cli.console import result, tell
-from dtree_export.errors import DtreeError, DtreeWarning
+from dtree_export.cli.flags import with_flags
+from dtree_export.errors import DtreeError, DtreeWarning, naming_flags
 
 # Each is a module of this package with a function of the same name.
 COMMANDS = (
@@ -58,7 +59,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in commands:
-        app.command(name)(getattr(importlib.import_module(f"dtree_export.cli.{name}"), name))
+        module = importlib.import_module(f"dtree_export.cli.{name}")
+        app.command(name)(with_flags(getattr(module, name)))
     return app
 
 
@@ -73,7 +75,7 @@ def _interrupt(*_: Any) -> NoReturn:
 def run(arguments: list[str]) -> int:
     """Run one command and return its exit status."""
     wanted = tuple(name for name in COMMANDS if [name] == arguments[:1])
-    with warnings.catch_warnings(action="ignore"):
+    with naming_flags(), warnings.catch_warnings(action="ignore"):
         warnings.simplefilter("always", DtreeWarning)
         warnings.showwarning = _show_notice  # type: ignore[assignment]
         try:

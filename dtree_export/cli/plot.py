@@ -4,10 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from dtree_export import api, files, outputs
-from dtree_export.cli.shared import Font, Force, ModelPath
+from dtree_export import api, outputs
+from dtree_export.cli.shared import ModelPath
 from dtree_export.errors import OptionError
-from dtree_export.review.typed_row import typed_row
+from dtree_export.outputs import ReplaceOptions
+from dtree_export.predict.typed_row import typed_row
+from dtree_export.render.options import PictureOptions
+from dtree_export.support import files
 
 _SUFFIXES = tuple(f".{form}" for form in outputs.PICTURES)
 
@@ -18,15 +21,12 @@ def plot(
         list[str],
         Option("--output", "-o", metavar="FILE", help=f"{', '.join(_SUFFIXES)}. Repeatable."),
     ],
-    depth: Annotated[
-        int | None, Option(help="Draw this many levels of splits. Default: all that stay legible.")
-    ] = None,
+    picture: PictureOptions,
+    replace: ReplaceOptions,
     row: Annotated[
         list[str] | None,
         Option("--row", metavar="ROW", help="Mark a row's path: name=value pairs, or JSON."),
     ] = None,
-    font: Font = None,
-    force: Force = False,
 ) -> None:
     """Draw a tree as a picture, a page to explore, or a diagram for a README.
 
@@ -40,4 +40,4 @@ def plot(
             )
     tree = api.load(model)
     marked = typed_row(tree.model, row) if row else None
-    tree.save(*output, force=force, depth=depth, row=marked, font=font)
+    tree.save(*output, row=marked, **picture, **replace)

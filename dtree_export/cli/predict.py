@@ -4,17 +4,18 @@ from typing import Annotated
 
 from typer import Option
 
-from dtree_export import api, files
+from dtree_export import api
 from dtree_export.cli.console import tell
-from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption
-from dtree_export.cli.table_options import check_one_stream, with_table_options
+from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
+from dtree_export.predict.options import OutputOptions
+from dtree_export.support import files
 from dtree_export.tables.options import TableOptions
 
 
-@with_table_options
 def predict(
     model: ModelPath,
     data: DataPath,
+    wanted: OutputOptions,
     table: TableOptions,
     output: Annotated[
         str | None,
@@ -25,14 +26,7 @@ def predict(
             help="Write a .csv, .jsonl or .parquet file, not CSV to standard output.",
         ),
     ] = None,
-    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
-    explain: Annotated[
-        bool, Option("--explain", help="Add the conditions that led to each answer.")
-    ] = False,
     unseen: UnseenOption = "fallback",
-    raw: Annotated[
-        bool, Option("--raw", help="In CSV, leave cells that a spreadsheet would run as they are.")
-    ] = False,
 ) -> None:
     """Write each row of a table, with the tree's answer as a last column.
 
@@ -41,8 +35,6 @@ def predict(
     check_one_stream(model, data)
     if output is not None:
         files.check_destination(output, [model, data])
-    api.load(model).write_predictions(
-        data, output, proba=proba, explain=explain, unseen=unseen, raw=raw, **table
-    )
+    api.load(model).write_predictions(data, output, unseen=unseen, **wanted, **table)
     if output not in (None, files.STANDARD_INPUT):
         tell(f"Wrote {output}.")

@@ -4,22 +4,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dtree_export.codegen.options import UNSEEN_HELP
+from dtree_export.errors import OptionError
 from dtree_export.model.interpreter import Unseen
+from dtree_export.support.files import STANDARD_INPUT
 
 ModelPath = Annotated[
     str,
     Argument(metavar="MODEL", help="A JSON tree or a textbook nested dict; - is standard input."),
 ]
 DataPath = Annotated[str, Argument(metavar="DATA", help="A table; - is standard input.")]
-Force = Annotated[
-    bool, Option("--force", help="Replace a file even if that loses somebody's own work.")
-]
-UnseenOption = Annotated[
-    Unseen, Option(help="On a category that the tree has not seen: fail, or answer anyway.")
-]
-CodeProba = Annotated[bool, Option("--proba", help="Also generate code for probabilities.")]
-CodeName = Annotated[str | None, Option("--name", help="The name of the generated function.")]
-Dialect = Annotated[
-    str | None, Option(metavar="sqlite|duckdb|postgres|spark", help="The dialect of SQL.")
-]
-Font = Annotated[str | None, Option(help="A font's name or file, for a picture's text.")]
+UnseenOption = Annotated[Unseen, Option(help=UNSEEN_HELP)]
+
+
+def check_one_stream(*inputs: str | None) -> None:
+    """Refuse to take two inputs from standard input."""
+    if inputs.count(STANDARD_INPUT) > 1:
+        raise OptionError("Only one input can be standard input. Name a file for the others.")

@@ -1,21 +1,14 @@
 """The `show` command."""
 
-from typing import Annotated
-
-from typer import Option
-
 from dtree_export import api
 from dtree_export.cli.console import result, wants_colour
 from dtree_export.cli.shared import ModelPath
+from dtree_export.render.options import TextOptions
 
 
-def show(
-    model: ModelPath,
-    rules: Annotated[bool, Option("--rules", help="One merged rule for each leaf.")] = False,
-    depth: Annotated[int | None, Option(help="Show this many levels of splits.")] = None,
-) -> None:
+def show(model: ModelPath, text: TextOptions) -> None:
     """Print a tree as text, with the training rows in each node.
 
     Example: dtree-export show tree.json --rules
     """
-    result(api.load(model).show(rules=rules, depth=depth, colour=wants_colour()))
+    result(api.load(model).show(colour=wants_colour(), **text))

@@ -7,23 +7,20 @@ from typer import Option
 from dtree_export import api, outputs
 from dtree_export.cli.console import harmless, result, tell, wants_colour
 from dtree_export.cli.progress import progress_bar
-from dtree_export.cli.shared import (
-    CodeName,
-    CodeProba,
-    DataPath,
-    Dialect,
-    Font,
-    Force,
-    UnseenOption,
-)
-from dtree_export.cli.table_options import with_table_options
+from dtree_export.cli.shared import DataPath
+from dtree_export.codegen.options import CodeOptions
+from dtree_export.outputs import ReplaceOptions
+from dtree_export.render.options import FontOptions
 from dtree_export.tables.options import TableOptions
-from dtree_export.training.options import Algorithm, ClassWeight, Pruner, Task
+from dtree_export.training.options import TrainingOptions
 
 
-@with_table_options
 def train(
     data: DataPath,
+    training: TrainingOptions,
+    code: CodeOptions,
+    font: FontOptions,
+    replace: ReplaceOptions,
     table: TableOptions,
     output: Annotated[
         list[str] | None,
@@ -35,56 +32,20 @@ def train(
         ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the JSON document, not text.")] = False,
-    algorithm: Annotated[
-        Algorithm, Option(help="auto is id3 below 50 rows of classes, and otherwise compact.")
-    ] = "auto",
-    task: Annotated[Task | None, Option(help="Default: worked out from the target.")] = None,
-    max_depth: Annotated[int | None, Option(help="The most splits on any path.")] = None,
-    max_leaves: Annotated[int | None, Option(help="Keep the best pruning of this size.")] = None,
-    min_leaf: Annotated[int | None, Option(help="The fewest rows that a branch may have.")] = None,
-    prune: Annotated[Pruner | None, Option(help="Default: only compact is pruned.")] = None,
-    weight: Annotated[str | None, Option(help="Each row's weight.", metavar="COLUMN")] = None,
-    class_weight: Annotated[ClassWeight | None, Option(help="Weigh each class alike.")] = None,
-    cv: Annotated[int | None, Option(help="Also report a K-fold score.", metavar="K")] = None,
-    trace: Annotated[
-        bool, Option("--trace", help="Print each node's impurity and every feature's score.")
-    ] = False,
-    proba: CodeProba = False,
-    unseen: UnseenOption = "error",
-    dialect: Dialect = None,
-    name: CodeName = None,
-    font: Font = None,
-    force: Force = False,
 ) -> None:
     """Train a tree on a table, print it, and write it as JSON, code or a picture.
 
     Example: dtree-export train loans.csv --target repaid -o tree.json -o predict.py -o tree.png
     """
     for path in output or ():
-        outputs.check_output(path, outputs.form_of(path), force=force, inputs=[data])
+        outputs.check_output(path, outputs.form_of(path), inputs=[data], **replace)
     with progress_bar("Training") as progress:
-        tree = api.train(
-            data,
-            algorithm=algorithm,
-            task=task,
-            max_depth=max_depth,
-            max_leaves=max_leaves,
-            min_leaf=min_leaf,
-            prune=prune,
-            weight=weight,
-            class_weight=class_weight,
-            cv=cv,
-            trace=trace,
-            progress=progress,
-            **table,
-        )
+        tree = api.train(data, progress=progress, **training, **table)
     tell(tree.summary)
     if output:
-        tree.save(
-            *output, force=force, proba=proba, unseen=unseen, dialect=dialect, name=name, font=font
-        )
+        tree.save(*output, **code, **font, **replace)
         tell(f"Wrote {', '.join(output)}.")
-    if trace:
+    if training["trace"]:
         # Standard output must stay one JSON document.
         (tell if as_json else result)(harmless(tree.trace) + "\n\n")
     result(tree.to_json() if as_json else tree.show(colour=wants_colour()))

@@ -7,7 +7,7 @@ from typer import Argument, Exit
 from dtree_export import api
 from dtree_export.cli.console import result, tell
 from dtree_export.errors import DtreeError
-from dtree_export.files import display_name
+from dtree_export.support.files import display_name
 
 
 def validate(

@@ -1,1 +1,1 @@
-"""A tree becomes standalone code, and that code is checked against the tree."""
+"""A tree becomes standalone code."""

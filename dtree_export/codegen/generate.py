@@ -4,48 +4,33 @@ import functools
 import importlib
 import re
 from pathlib import Path
-from typing import get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dtree_export.codegen.languages import LANGUAGES
-from dtree_export.codegen.options import DEFAULT_NAME, DIALECTS, Options
-from dtree_export.codegen.source import Source
-from dtree_export.errors import check_choice, notice
-from dtree_export.files import PathLike
+from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.header import Settings
+from dtree_export.codegen.options import CodeOptions
+from dtree_export.errors import notice, option
 from dtree_export.model.interpreter import Unseen, require_probabilities
-from dtree_export.model.resources import TEMPLATES
 from dtree_export.model.tree import Model
-from dtree_export.phrases import listed
+from dtree_export.support.files import PathLike
+from dtree_export.support.formatting import listed
+from dtree_export.support.resources import TEMPLATES
 
 
-def generate(
-    model: Model,
-    language: str,
-    *,
-    proba: bool = False,
-    unseen: Unseen = "error",
-    dialect: str | None = None,
-    name: str | None = None,
-    path: PathLike | None = None,
-) -> str:
+def generate(model: Model, language: str, given: CodeOptions, path: PathLike | None = None) -> str:
     """Return standalone code that answers as the tree does. Some names come from `path`."""
-    check_choice("The language", language, LANGUAGES)
-    check_choice("unseen", unseen, get_args(Unseen))
-    if dialect is not None:
-        check_choice("dialect", dialect, DIALECTS)
-    # One command gives the same options to each of its files, so each takes those that it has.
     if language == "sql":
-        options = _sql_options(unseen, proba, dialect)
+        options = _sql_options(given["unseen"], given["proba"], given.get("dialect"))
     else:
-        options = Options(language, unseen, proba, DEFAULT_NAME if name is None else name)
+        options = Settings(language, given["unseen"], given["proba"], given["name"])
     if options.proba:
         require_probabilities(model)
-    source = source_of(model, options, None if path is None else Path(path).stem)
+    emitter = emitter_for(model, options, None if path is None else Path(path).stem)
     _tell_of_number_markers(model)
     folders = () if path is None else Path(path).resolve().parent.parts
     return render(
-        f"{language}.jinja", code=source, model=model, proba=options.proba, folders=folders
+        f"{language}/code.jinja", code=emitter, model=model, proba=options.proba, folders=folders
     )
 
 
@@ -61,19 +46,19 @@ def _tell_of_number_markers(model: Model) -> None:
             )
 
 
-def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Options:
+def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Settings:
     if proba:
         notice("The SQL is one expression, for the prediction: it has no probabilities.")
     if dialect is None:
-        notice("The SQL is for SQLite. For duckdb, postgres or spark, use --dialect.")
-    return Options("sql", unseen, dialect=dialect or "sqlite")
+        notice(f"The SQL is for SQLite. For duckdb, postgres or spark, use {option('dialect')}.")
+    return Settings("sql", unseen, dialect=dialect or "sqlite")
 
 
-def source_of(model: Model, options: Options, stem: str | None) -> Source:
+def emitter_for(model: Model, options: Settings, stem: str | None) -> BaseEmitter:
     """Load one language, and give it the tree."""
-    module = importlib.import_module(f"dtree_export.codegen.languages.{options.language}")
-    source: Source = module.Code(model, options, stem)
-    return source
+    module = importlib.import_module(f"dtree_export.codegen.targets.{options.language}")
+    emitter: BaseEmitter = module.Emitter(model, options, stem)
+    return emitter
 
 
 def render(template: str, **names: object) -> str:

@@ -11,7 +11,7 @@ from dtree_export.model.tree import Node
 _CHAINED_LEVELS = 40
 
 
-class Step(NamedTuple):
+class Statement(NamedTuple):
     """One line. `end` closes an `if`, and `call` returns the answer of the function `part`."""
 
     kind: Literal["if", "elif", "else", "end", "answer", "call"]
@@ -30,20 +30,20 @@ class _Block(NamedTuple):
     size: int
 
 
-def functions(chain: Chain, limit: float, proba: bool) -> list[list[Step]]:
-    """Return each function's steps, the root's first.
+def functions(chain: Chain, limit: float, proba: bool) -> list[list[Statement]]:
+    """Return each function's statements, the root's first.
 
     Each has about `limit` comparisons, answers and probabilities at most.
     """
     parts = [_cut(chain, limit, proba)]
     # Flattening one part adds those that it calls, and this loop then reaches them.
-    return [list(_steps(part, parts)) for part in parts]
+    return [list(_statements(part, parts)) for part in parts]
 
 
 def _cut(chain: Chain, limit: float, proba: bool) -> _Block:
     node = chain.node
     end: Node | _Block = node
-    size = 1 + (len(node.weights or node.counts or ()) if proba else 0)
+    size = 1 + (len(node.stats.weights or node.stats.counts or ()) if proba else 0)
     arms: list[tuple[Condition, _Block]] = []
     for condition, then in reversed(chain.arms):
         block = _cut(then, limit, proba)
@@ -57,27 +57,27 @@ def _cut(chain: Chain, limit: float, proba: bool) -> _Block:
     return _Block(arms[::-1], end, size)
 
 
-def _steps(
+def _statements(
     block: _Block, parts: list[_Block], depth: int = 0, level: int = 0, early: bool = False
-) -> Iterator[Step]:
+) -> Iterator[Statement]:
     is_chained = 0 < len(block.arms) <= _CHAINED_LEVELS - level
     for index, (condition, then) in enumerate(block.arms):
         if is_chained:
-            yield Step("elif" if index else "if", depth, condition)
-            yield from _steps(then, parts, depth + 1, level + index + 1, early)
+            yield Statement("elif" if index else "if", depth, condition)
+            yield from _statements(then, parts, depth + 1, level + index + 1, early)
         else:
-            yield Step("if", depth, condition)
-            yield from _steps(then, parts, depth + 1, level + 1, True)
-            yield Step("end", depth)
+            yield Statement("if", depth, condition)
+            yield from _statements(then, parts, depth + 1, level + 1, True)
+            yield Statement("end", depth)
     if is_chained:
-        yield Step("else", depth)
+        yield Statement("else", depth)
     if isinstance(block.end, Node):
-        yield Step("answer", depth + is_chained, node=block.end, is_early=early)
+        yield Statement("answer", depth + is_chained, node=block.end, is_early=early)
     else:
         parts.append(block.end)
-        yield Step("call", depth + is_chained, part=len(parts) - 1, is_early=early)
+        yield Statement("call", depth + is_chained, part=len(parts) - 1, is_early=early)
     if is_chained:
-        yield Step("end", depth)
+        yield Statement("end", depth)
 
 
 class Case(NamedTuple):

@@ -1,55 +1,41 @@
-"""The options of generated code, and the header that records them."""
+"""The options of generated code."""
 
-import hashlib
-import json
 import re
-from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict, get_args
 
-from dtree_export.files import GENERATED_MARK
-from dtree_export.model.document import to_document
+from dtree_export.codegen.text import MAX_NAME
+from dtree_export.errors import OptionError, option
 from dtree_export.model.interpreter import Unseen
-from dtree_export.model.tree import Model
+from dtree_export.support.options import Option
 
-DIALECTS = ("sqlite", "duckdb", "postgres", "spark")
+DialectName = Literal["sqlite", "duckdb", "postgres", "spark"]
+DIALECTS = get_args(DialectName)
 DEFAULT_NAME = "predict"
+UNSEEN_HELP = "On a category that the tree has not seen: fail, or answer anyway."
 
 
-@dataclass(frozen=True)
-class Options:
-    language: str
-    unseen: Unseen = "error"
-    proba: bool = False
-    name: str = DEFAULT_NAME
-    dialect: str | None = None
+def check_identifier(name: str, what: str = "") -> str:
+    """Refuse a name that some language would not take."""
+    if not isinstance(name, str) or not re.fullmatch(
+        rf"[A-Za-z]\w{{,{MAX_NAME - 1}}}", name, re.ASCII
+    ):
+        raise OptionError(
+            f"{what or option('name')} must be at most {MAX_NAME} ASCII letters, digits and "
+            f"underscores, starting with a letter, not {name!r}."
+        )
+    return name
 
 
-def digest(model: Model) -> str:
-    """Identify a tree by its document, whatever the layout of its file."""
-    document = json.dumps(to_document(model), sort_keys=True, separators=(",", ":"))
-    return "sha256:" + hashlib.sha256(document.encode()).hexdigest()[:32]
+class DialectOptions(TypedDict, total=False):
+    dialect: Annotated[DialectName | None, Option("The dialect of SQL.")]
 
 
-def header(model: Model, options: Options) -> list[str]:
-    """Return the lines of a generated file's first comment."""
-    flags = f"--to {options.language} --unseen {options.unseen}"
-    flags += " --proba" if options.proba else ""
-    flags += f" --name {options.name}" if options.name != DEFAULT_NAME else ""
-    flags += f" --dialect {options.dialect}" if options.dialect else ""
-    return [
-        f"{GENERATED_MARK}. To change it, change the tree and export again.",
-        f"Options: {flags}",
-        f"Tree: {digest(model)}",
+class CodeOptions(DialectOptions, total=False):
+    """One command gives the same options to each of its files, so each takes those that it has."""
+
+    proba: Annotated[bool, Option("Also generate code for probabilities.", default=False)]
+    unseen: Annotated[Unseen, Option(UNSEEN_HELP, default="error")]
+    name: Annotated[
+        str,
+        Option("The name of the generated function.", default=DEFAULT_NAME, parse=check_identifier),
     ]
-
-
-def read_header(code: str) -> tuple[Options, str] | None:
-    """Return the options and the tree's digest, if the code has its header."""
-    found = re.search(
-        r"Options: --to (\w+) --unseen (error|fallback)( --proba)?(?: --name (\w+))?"
-        r"(?: --dialect (\w+))?\s+\W+Tree: (sha256:\w+)",
-        code,
-    )
-    if found is None:
-        return None
-    unseen: Unseen = "error" if found[2] == "error" else "fallback"
-    return Options(found[1], unseen, bool(found[3]), found[4] or DEFAULT_NAME, found[5]), found[6]

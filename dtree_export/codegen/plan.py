@@ -1,18 +1,23 @@
 """Turns a tree into ordered conditions, which every language then only spells."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dtree_export.codegen.domains import (
-    Choice,
-    Domain,
-    Span,
-    all_values,
-    no_values,
-    whole_domain,
-)
+from dtree_export.model.columns import Column, Value
 from dtree_export.model.interpreter import Unseen
-from dtree_export.model.tree import Branch, Column, Model, Node, Value
+from dtree_export.model.tree import Model, Node
+from dtree_export.model.value_sets import (
+    CategorySet,
+    Interval,
+    ValueSet,
+    count_known,
+    intersection,
+    is_empty,
+    known,
+    only_missing,
+    present,
+)
 
 Test = Literal["<=", ">", "in", "not in", "missing", "present"]
 
@@ -26,6 +31,20 @@ class Condition(NamedTuple):
     values: tuple[Value, ...] = ()
     # Whether a missing value passes. None where no missing value can come.
     missing: bool | None = None
+
+    def side(self, holds: bool) -> ValueSet:
+        """Return the values for which the condition holds, or those for which it does not."""
+        test = self.test
+        missing = (test == "not in" if self.missing is None else self.missing) == holds
+        if test in ("missing", "present"):
+            return (present if (test == "present") == holds else only_missing)(
+                self.feature, missing
+            )
+        if test in ("in", "not in"):
+            return CategorySet(frozenset(self.values), (test == "in") != holds, missing)
+        if (test == "<=") == holds:
+            return Interval(at_most=self.threshold, missing=missing)
+        return Interval(above=self.threshold, missing=missing)
 
 
 class Arm(NamedTuple):
@@ -43,103 +62,98 @@ class Chain:
 
 
 class _Route(NamedTuple):
-    """Where some of a split's rows go. With no branch, they stop at the node."""
+    """Where some of a split's rows go. With no child, they stop at the node."""
 
-    branch: Branch | None
-    domain: Domain
-    # It takes the values that no other route names.
-    is_rest: bool = False
+    child: Node | None
+    # What the split sends this way, and the part of that which can come to the node.
+    taken: ValueSet
+    domain: ValueSet
+
+    @property
+    def is_rest(self) -> bool:
+        """Whether it takes the values that no other route names."""
+        return self.taken.is_unbounded if isinstance(self.taken, Interval) else self.taken.inverted
+
+
+def _passes_unseen(feature: Column, unseen: Unseen) -> bool:
+    return unseen == "fallback" and not feature.is_complete
+
+
+def narrowed(feature: Column, domain: ValueSet, values: ValueSet, unseen: Unseen) -> ValueSet:
+    """Intersect two sets. If only unseen values remain, and the check refuses those, none do."""
+    both = intersection(domain, values)
+    is_all_unseen = (
+        isinstance(both, CategorySet) and both.inverted and len(both.listed) == len(feature.values)
+    )
+    is_refused = is_all_unseen and not _passes_unseen(feature, unseen)
+    return only_missing(feature, both.missing) if is_refused else both
+
+
+def whole_domains(model: Model) -> dict[str, ValueSet]:
+    """Return what each feature may hold at the root."""
+    return {feature.name: present(feature, missing=True) for feature in model.used}
 
 
 def plan(model: Model, unseen: Unseen) -> Chain:
     """Return a tree's conditions, less those that no checked row can meet or fail."""
-    domains = {feature.name: whole_domain(feature, unseen) for feature in model.used}
-    return _chain(model, model.root, domains)
+    return _chain(model, model.root, whole_domains(model), unseen)
 
 
-def _chain(model: Model, node: Node, domains: dict[str, Domain]) -> Chain:
+def _chain(model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen) -> Chain:
     if node.split is None:
         return Chain((), node)
-    domain = domains[node.split]
-    ways = []
-    for route in _routes(node, domain):
-        domains[node.split] = route.domain
-        chain = _chain(model, route.branch.node, domains) if route.branch else Chain((), node)
-        ways.append((route, chain))
-    domains[node.split] = domain
-    return _ordered(model.by_name[node.split], ways)
+    feature = model.by_name[node.split.feature]
+    domain = domains[feature.name]
+    sets = [*node.split.partition(feature), node.split.remainder(feature)]
+    routed = []
+    for child, taken in zip([*node.children, None], sets, strict=True):
+        domains[feature.name] = own = narrowed(feature, domain, taken, unseen)
+        if not is_empty(own):
+            chain = _chain(model, child, domains, unseen) if child else Chain((), node)
+            routed.append((_Route(child, taken, own), chain))
+    domains[feature.name] = domain
+    return _ordered(feature, routed, unseen)
 
 
-def _routes(node: Node, domain: Domain) -> list[_Route]:
-    """Share a domain among a split's branches and the node itself."""
-    routes = []
-    for branch in node.branches:
-        missing = branch.missing and domain.missing
-        if branch.other:
-            routes.append(_Route(branch, _rest(node, domain, missing), is_rest=True))
-        else:
-            routes.append(_Route(branch, _named(branch, domain, missing)))
-    missing = domain.missing and not any(branch.missing for branch in node.branches)
-    if isinstance(domain, Span) or any(branch.other for branch in node.branches):
-        routes.append(_Route(None, no_values(domain, missing)))
-    else:
-        routes.append(_Route(None, _rest(node, domain, missing), is_rest=True))
-    return [route for route in routes if route.domain.has_values or route.domain.missing]
-
-
-def _named(branch: Branch, domain: Domain, missing: bool) -> Domain:
-    if isinstance(domain, Choice):
-        return domain.only(branch.values, missing)
-    if branch.at_most is not None:
-        return domain.at_most(branch.at_most, missing)
-    if branch.above is not None:
-        return domain.above(branch.above, missing)
-    return no_values(domain, missing)
-
-
-def _rest(node: Node, domain: Domain, missing: bool) -> Domain:
-    if isinstance(domain, Span):
-        return all_values(domain, missing)
-    named = (value for branch in node.branches if not branch.other for value in branch.values)
-    return domain.without(named, missing)
-
-
-def _ordered(feature: Column, ways: list[tuple[_Route, Chain]]) -> Chain:
+def _ordered(feature: Column, routed: list[tuple[_Route, Chain]], unseen: Unseen) -> Chain:
     """The largest subtree goes in the `else`, which keeps nesting within log2 of the leaves."""
 
-    def claim(index: int) -> tuple[int, bool, bool, bool, int]:
+    def claim_to_else(index: int) -> tuple[int, bool, bool, bool, int]:
         # Among equals, the `else` is for the route whose condition would be clumsiest.
-        route, chain = ways[index]
-        return chain.answers, route.branch is None, route.is_rest, route.domain.missing, index
+        route, chain = routed[index]
+        return chain.answers, route.child is None, route.is_rest, route.domain.missing, index
 
-    last, otherwise = ways.pop(max(range(len(ways)), key=claim))
-    # Coming after its siblings, the rest need only be told from the `else`.
-    ways.sort(key=lambda way: way[0].is_rest and way[0].domain.has_values)
-    missing_left = last.domain.missing or any(route.domain.missing for route, _ in ways)
+    last, otherwise = routed.pop(max(range(len(routed)), key=claim_to_else))
+    # The route for "all the rest" goes last, so its test need only rule out the `else`.
+    routed.sort(key=lambda way: way[0].is_rest and way[0].domain.has_values)
+    missing_left = last.domain.missing or any(route.domain.missing for route, _ in routed)
     arms = []
-    for index, (route, chain) in enumerate(ways):
-        rival = last.domain if index == len(ways) - 1 else None
+    for index, (route, chain) in enumerate(routed):
+        rival = last.domain if index == len(routed) - 1 else None
         missing = route.domain.missing if missing_left else None
-        arms.append(Arm(_condition(feature, route, rival, missing), chain))
+        arms.append(Arm(_condition(feature, route, rival, missing, unseen), chain))
         missing_left &= not missing
     answers = otherwise.answers + sum(arm.then.answers for arm in arms)
     return Chain((*arms, *otherwise.arms), otherwise.node, answers)
 
 
 def _condition(
-    feature: Column, route: _Route, rival: Domain | None, missing: bool | None
+    feature: Column, route: _Route, rival: ValueSet | None, missing: bool | None, unseen: Unseen
 ) -> Condition:
     """`rival` is the domain of the `else`, if that is all that remains."""
-    domain, branch = route.domain, route.branch
+    domain, taken = route.domain, route.taken
     if not domain.has_values:
         return Condition(feature, "missing", missing=True)
-    if isinstance(domain, Choice):
-        if route.is_rest and isinstance(rival, Choice) and domain.size > rival.size:
-            test: Test = "not in" if rival.has_values else "present"
-            return Condition(feature, test, values=tuple(rival.known()), missing=missing)
-        return Condition(feature, "in", values=tuple(domain.known()), missing=missing)
-    if branch and branch.at_most is not None:
-        return Condition(feature, "<=", branch.at_most, missing=missing)
-    if branch and branch.above is not None:
-        return Condition(feature, ">", branch.above, missing=missing)
-    return Condition(feature, "present", missing=False)
+    if isinstance(domain, CategorySet):
+        if route.is_rest and isinstance(rival, CategorySet):
+            is_endless = domain.inverted and _passes_unseen(feature, unseen)
+            if is_endless or count_known(feature, domain) > count_known(feature, rival):
+                test: Test = "not in" if rival.has_values else "present"
+                return Condition(feature, test, values=(*known(feature, rival),), missing=missing)
+        return Condition(feature, "in", values=(*known(feature, domain),), missing=missing)
+    assert isinstance(taken, Interval)
+    if taken.is_unbounded:
+        return Condition(feature, "present", missing=False)
+    if taken.at_most < math.inf:
+        return Condition(feature, "<=", taken.at_most, missing=missing)
+    return Condition(feature, ">", taken.above, missing=missing)

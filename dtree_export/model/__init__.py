@@ -1,1 +1,1 @@
-"""The immutable tree, its interpreter, and its JSON and textbook forms."""
+"""The immutable tree: its splits, their value sets and wording, and the interpreter."""

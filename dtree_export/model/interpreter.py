@@ -12,54 +12,48 @@ from dtree_export.errors import (
     UnseenValueError,
     WrongTypeError,
     check_choice,
+    option,
 )
-from dtree_export.model.tree import Branch, Column, Model, Node, Value, kind_of, walk
-from dtree_export.phrases import counted
+from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.model.splits import Split, Subset, Threshold
+from dtree_export.model.tree import Model, Node
+from dtree_export.support.formatting import counted
 
 Unseen = Literal["error", "fallback"]
 Row = Mapping[str, Any] | Sequence[Any]
+# A row as the walk compares it: numbers as floats, and missing values as None.
+Checked = Mapping[str, Value | None]
 
 
 def classify(model: Model, row: Row, unseen: Unseen = "error") -> Value:
     """Return the tree's answer for one row."""
-    return answering_node(model, row, unseen).predict
+    return answering_node(model, row, unseen).prediction
 
 
 def answering_node(model: Model, row: Row, unseen: Unseen = "error") -> Node:
     """Return the node at which a row stops."""
-    taken = path(model.root, check_row(model, row, unseen))
-    return taken[-1].node if taken else model.root
+    return path(model.root, check_row(model, row, unseen))[-1][0]
 
 
-def path(root: Node, checked: Mapping[str, Value | None]) -> list[Branch]:
-    """Return the branches that a checked row takes."""
-    taken = []
+def path(root: Node, checked: Checked) -> list[tuple[Node, int | None]]:
+    """Return each node that a row passes, with the child that it takes. The last takes none."""
+    steps: list[tuple[Node, int | None]] = []
     node = root
-    while node.split is not None and (branch := choose(node, checked[node.split])):
-        taken.append(branch)
-        node = branch.node
-    return taken
+    while node.split and (child := choose(node.split, checked[node.split.feature])) is not None:
+        steps.append((node, child))
+        node = node.children[child]
+    return [*steps, (node, None)]
 
 
-def choose(node: Node, value: Value | None) -> Branch | None:
-    """Return the branch that takes a checked value (None is missing), if any does."""
+def choose(split: Split, value: Any) -> int | None:
+    """Return the child that takes a checked value (None is missing), if any does."""
     if value is None:
-        return next((branch for branch in node.branches if branch.missing), None)
-    other = None
-    for branch in node.branches:
-        if _holds(branch, value):
-            return branch
-        if branch.other:
-            other = branch
-    return other
-
-
-def _holds(branch: Branch, value: Any) -> bool:
-    if branch.at_most is not None:
-        return bool(value <= branch.at_most)
-    if branch.above is not None:
-        return bool(value > branch.above)
-    return value in branch.values
+        return split.missing
+    if isinstance(split, Threshold):
+        return split.low if value <= split.threshold else split.high
+    if isinstance(split, Subset):
+        return split.child_of.get(value, split.other)
+    return 1 - split.missing
 
 
 def check_row(model: Model, row: Row, unseen: Unseen = "error") -> dict[str, Value | None]:
@@ -105,7 +99,7 @@ def check_value(feature: Column, raw: Any, unseen: Unseen) -> Value | None:
     if feature.type == "category" and unseen == "error" and value not in feature.positions:
         raise UnseenValueError(
             f"{feature.name!r} has the value {raw!r}, which the tree has not seen. "
-            'To answer anyway, use unseen="fallback" (--unseen fallback).'
+            f"To answer anyway, use {option('unseen', 'fallback')}."
         )
     return value
 
@@ -129,15 +123,17 @@ def plain(value: Any) -> object:
 def require_probabilities(model: Model) -> None:
     """Refuse a tree in which some node cannot give probabilities."""
     if model.is_regression:
-        raise ModelError("A regression tree has no probabilities. Leave out --proba.")
-    if not all(node.weights or node.counts for node, _ in walk(model.root)):
+        raise ModelError(
+            f"A regression tree has no probabilities. Leave out {option('proba', True)}."
+        )
+    if not all(node.stats.weights or node.stats.counts for node in model.nodes):
         raise ModelError(
             "Probabilities need `counts` or `weights` in every node, and this tree lacks them. "
-            "Train it from its table, or leave out --proba."
+            f"Train it from its table, or leave out {option('proba', True)}."
         )
 
 
 def probabilities(model: Model, node: Node) -> list[float]:
     """Return a node's probability for each class. `require_probabilities` must have passed."""
-    shares = node.shares or {}
+    shares = node.stats.shares or {}
     return [shares.get(label, 0.0) for label in model.target.values]

@@ -2,86 +2,39 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Value = str | int | float | bool
-Kind = Literal["string", "number", "boolean"]
+from dtree_export.model.columns import Column, Value
+from dtree_export.model.splits import Split, Threshold
 
 MAX_DEPTH = 256
 MAX_CLASSES = 1000
 MAX_FILE_BYTES = 64 * 1024 * 1024
-MAX_WHOLE = 2**53
 
 
-def kind_of(value: Value) -> Kind:
-    """Name a value's JSON type. Python holds that `True == 1`; the format does not."""
-    if isinstance(value, str):
-        return "string"
-    return "boolean" if isinstance(value, bool) else "number"
+# Nodes and their statistics are tuples, which are several times as quick to make as dataclasses.
+class Stats(NamedTuple):
+    """The training rows that came to a node: by label, by weight, or in a regression in all."""
 
-
-def as_text(value: Value) -> str:
-    """Spell a value as a table or a key of `counts` does: `red`, `2.5`, `3`, `true`."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(tidy_number(value)) if isinstance(value, float) else str(value)
-
-
-def tidy_number(number: float) -> int | float:
-    """Return a whole float as an int, so that it prints as `3` and not as `3.0`."""
-    return int(number) if abs(number) <= MAX_WHOLE and number == int(number) else number
-
-
-@dataclass(frozen=True)
-class Column:
-    """A feature, or the target."""
-
-    name: str
-    type: Literal["category", "number"]
-    values: tuple[Value, ...] = ()
-    aliases: Mapping[str, Value | None] = field(default_factory=dict)
-    blanks: int = 0
-    # Whether the tree has something to say of missing values. `Model.by_name` works it out.
-    meets_missing: bool = field(default=False, compare=False)
-
-    @property
-    def kind(self) -> Kind:
-        """The type that a row must hold for this column."""
-        return kind_of(self.values[0]) if self.type == "category" else "number"
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether no value can be unseen, as it has both booleans."""
-        return self.kind == "boolean" and len(self.values) == 2
-
-    @cached_property
-    def positions(self) -> Mapping[Value, int]:
-        """Each value's place in `values`. Check the kind first, as `True` finds `1` here."""
-        return {value: position for position, value in enumerate(self.values)}
-
-
-# Nodes and branches are tuples, which are several times as quick to make as frozen dataclasses.
-class Node(NamedTuple):
-    """A leaf, or a split with an answer for the rows that no branch takes."""
-
-    predict: Value
-    split: str | None = None
-    branches: tuple["Branch", ...] = ()
     counts: Mapping[Value, int] | None = None
     weights: Mapping[Value, float] | None = None
     rows: int | None = None
-    note: str | None = None
 
     @property
     def size(self) -> int | None:
-        """The training rows that came here, if the tree says."""
+        """The number of rows, if the tree says."""
         return self.rows if self.counts is None else sum(self.counts.values())
 
     @property
+    def weight(self) -> float:
+        """The rows' weight, or else their number, or else 0."""
+        return math.fsum(self.weights.values()) if self.weights else self.size or 0
+
+    @property
     def shares(self) -> dict[Value, float] | None:
-        """Each label's probability, from `weights`, else `counts`. Absent labels have none."""
+        """Each label's share of `weights`, else of `counts`. Absent labels have none."""
         amounts = self.weights or self.counts
         if not amounts:
             return None
@@ -89,42 +42,41 @@ class Node(NamedTuple):
         return {label: amount / total for label, amount in amounts.items()}
 
 
-class Branch(NamedTuple):
-    """A node and its condition. `values`, `at_most` and `above` are JSON's `in`, `<=` and `>`."""
+class Node(NamedTuple):
+    """A leaf, or a split whose `prediction` answers for the rows that no child takes."""
 
-    node: Node
-    values: tuple[Value, ...] = ()
-    at_most: float | None = None
-    above: float | None = None
-    other: bool = False
-    missing: bool = False
+    prediction: Value
+    stats: Stats = Stats()
+    split: Split | None = None
+    children: tuple["Node", ...] = ()
+    note: str | None = None
+
+    @property
+    def leaves(self) -> int:
+        return sum(not node.children for node, _ in walk(self))
 
 
 def walk(root: Node) -> Iterator[tuple[Node, int]]:
-    """Yield each node with its depth, parents first, in the order of the file."""
+    """Yield each node with its depth, in pre-order, which is the order of the file."""
     stack = [(root, 0)]
     while stack:
         node, depth = stack.pop()
         yield node, depth
-        stack.extend((branch.node, depth + 1) for branch in reversed(node.branches))
+        if node.children:
+            stack += [(child, depth + 1) for child in reversed(node.children)]
 
 
 def _routes_missing(node: Node) -> bool:
-    """Tell whether missing values take a branch that they would not get merely for its size."""
-    taken = next((branch for branch in node.branches if branch.missing), None)
-    if taken is None:
+    """Tell whether missing values go to a child other than the largest, which is the default."""
+    if node.split is None or node.split.missing is None:
         return False
-    own = _amount(taken.node)
-    return not own or any(_amount(branch.node) > own * (1 + 1e-9) for branch in node.branches)
-
-
-def _amount(node: Node) -> float:
-    return math.fsum(node.weights.values()) if node.weights else node.size or 0
+    own = node.children[node.split.missing].stats.weight
+    return not own or any(child.stats.weight > own * (1 + 1e-9) for child in node.children)
 
 
 @dataclass(frozen=True)
 class Model:
-    """All that a `dtree/1` document says."""
+    """All that a document says. No `Node` object may stand in two places of the tree."""
 
     target: Column
     features: tuple[Column, ...]
@@ -146,11 +98,29 @@ class Model:
         return list(columns or ()) if is_sound else []
 
     @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """The nodes in the order of the file. Node number n is `nodes[n - 1]`."""
+        return tuple(node for node, _ in walk(self.root))
+
+    @cached_property
+    def _numbers(self) -> Mapping[int, int]:
+        # By identity, as two leaves may well be equal.
+        return {id(node): number for number, node in enumerate(self.nodes, 1)}
+
+    def number(self, node: Node) -> int:
+        """Return a node's number: 1 for the root, and on in the order of the file."""
+        return self._numbers[id(node)]
+
+    @cached_property
+    def splits(self) -> tuple[Split, ...]:
+        return tuple(node.split for node in self.nodes if node.split)
+
+    @cached_property
     def by_name(self) -> Mapping[str, Column]:
-        routed = {node.split for node, _ in walk(self.root) if _routes_missing(node)}
+        routed = {node.split.feature for node in self.nodes if node.split and _routes_missing(node)}
         return {
             feature.name: replace(
-                feature, meets_missing=feature.blanks > 0 or feature.name in routed
+                feature, shows_missing=feature.blanks > 0 or feature.name in routed
             )
             for feature in self.features
         }
@@ -158,22 +128,21 @@ class Model:
     @cached_property
     def used(self) -> tuple[Column, ...]:
         """The features that the tree splits on, in the order of `features`."""
-        names = {node.split for node, _ in walk(self.root)}
+        names = {split.feature for split in self.splits}
         return tuple(feature for feature in self.by_name.values() if feature.name in names)
 
     @cached_property
     def thresholds(self) -> Mapping[str, list[float]]:
         """The distinct thresholds of each feature that has any, in rising order."""
         found: dict[str, set[float]] = {}
-        for node, _ in walk(self.root):
-            for branch in node.branches:
-                if node.split is not None and branch.at_most is not None:
-                    found.setdefault(node.split, set()).add(branch.at_most)
+        for split in self.splits:
+            if isinstance(split, Threshold):
+                found.setdefault(split.feature, set()).add(split.threshold)
         return {name: sorted(own) for name, own in found.items()}
 
-    @cached_property
+    @property
     def leaves(self) -> int:
-        return sum(not node.branches for node, _ in walk(self.root))
+        return len(self.nodes) - len(self.splits)
 
     @cached_property
     def depth(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.model.tree import Value
+from dtree_export.model.columns import Value
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from dtree_export.errors import OptionError, TableError, suggestion
-from dtree_export.phrases import counted, named, quoted
+from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Source, repeated
-from dtree_export.tables.spelling import fold_name
+from dtree_export.tables.types.spelling import fold_name
 
 
 class Names:

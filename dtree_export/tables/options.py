@@ -1,64 +1,93 @@
-"""The table options, which every call that reads a table takes."""
+"""What may stand for a table, and the options of every call that reads one."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Protocol, TypedDict
 
-from dtree_export.errors import OptionError, suggestion
+from dtree_export.errors import OptionError, option
+from dtree_export.model.interpreter import Row
+from dtree_export.support.files import PathLike
+from dtree_export.support.options import Option
+
+
+class Frame(Protocol):
+    """A pandas or polars frame. Naming their classes would mean importing both."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# A file, a frame, or rows, which a 2-D array is too.
+TableLike = PathLike | Frame | Iterable[Row]
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+
+
+def _separator(value: object) -> str:
+    given = str(value)
+    mark = _SEPARATORS.get(given.lower(), given.strip(" ") or given[:1])
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        raise OptionError(
+            f"{option('separator')} must be one ASCII character, tab or space, not {given!r}."
+        )
+    return mark
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError, TypeError):
+        raise OptionError(f"There is no encoding {name!r}. Try utf-8, utf-16 or cp1252.") from None
+    return name
+
+
+def _decimal(mark: str) -> str:
+    if mark not in (".", ","):
+        raise OptionError(f"{option('decimal')} must be '.' or ',', not {mark!r}.")
+    return mark
+
+
+_Columns = Sequence[str | int] | None
 
 
 class TableOptions(TypedDict, total=False):
     """How to read a table. An option that is absent or None is worked out from the table."""
 
-    target: str | int | None
-    names: Sequence[str] | None
-    header: bool | None
-    separator: str | None
-    encoding: str | None
-    decimal: str | None
-    missing: Sequence[str] | None
-    sheet: str | int | None
-    ignore: Sequence[str | int] | None
-    keep: Sequence[str | int] | None
-    categorical: Sequence[str | int] | None
-    numeric: Sequence[str | int] | None
-    keep_case: bool | None
-
-
-def check_options(options: Mapping[str, Any]) -> None:
-    """Refuse a keyword that is not a table option."""
-    known = TableOptions.__annotations__
-    for name in options:
-        if name not in known:
-            raise OptionError(f"There is no option {name!r}.{suggestion(name, known)}")
-
-
-_LISTS = ("names", "missing", "ignore", "keep", "categorical", "numeric")
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
-
-
-def settled(options: TableOptions) -> TableOptions:
-    """Return the options that are set, each in one form, or refuse a value that cannot work."""
-    given: Any = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & _LISTS:
-        items = [given[name]] if isinstance(given[name], str | int | float) else given[name]
-        given[name] = [str(item) for item in items]
-    if given.get("decimal", ".") not in (".", ","):
-        raise OptionError(f"--decimal must be '.' or ',', not {given['decimal']!r}.")
-    if "separator" in given:
-        given["separator"] = _separator(str(given["separator"]))
-    if "encoding" in given:
-        try:
-            "".encode(given["encoding"])
-        except (LookupError, ValueError):
-            raise OptionError(
-                f"There is no encoding {given['encoding']!r}. Try utf-8, utf-16 or cp1252."
-            ) from None
-    result: TableOptions = given
-    return result
-
-
-def _separator(given: str) -> str:
-    mark = _SEPARATORS.get(given.lower(), given.strip(" ") or given[:1])
-    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
-        raise OptionError(f"--separator must be one ASCII character, tab or space, not {given!r}.")
-    return mark
+    target: Annotated[
+        str | int | None,
+        Option(
+            "The column to predict: a name, or a number from 1. Default: the last.",
+            metavar="COLUMN",
+        ),
+    ]
+    names: Annotated[
+        Sequence[str] | None,
+        Option("The columns' names. The target's may be left off.", metavar="NAMES"),
+    ]
+    header: Annotated[bool | None, Option("Whether the first row holds names.", is_negatable=True)]
+    separator: Annotated[
+        str | None,
+        Option("What stands between cells: a character, tab or space.", parse=_separator),
+    ]
+    encoding: Annotated[
+        str | None, Option("The file's text encoding, such as utf-8 or cp1252.", parse=_encoding)
+    ]
+    decimal: Annotated[str | None, Option("The decimal mark: . or ,", parse=_decimal)]
+    missing: Annotated[
+        Sequence[str] | None,
+        Option("The markers of a missing cell, in place of the usual ones.", metavar="MARKERS"),
+    ]
+    sheet: Annotated[str | int | None, Option("A workbook's sheet: a name, or a number from 1.")]
+    ignore: Annotated[_Columns, Option("Columns to leave out.", metavar="COLUMNS")]
+    keep: Annotated[
+        _Columns,
+        Option(
+            "Columns to keep although they look like identifiers or dates.",
+            metavar="COLUMNS",
+            is_in_estimators=True,
+        ),
+    ]
+    categorical: Annotated[
+        _Columns, Option("Columns to read as categories.", metavar="COLUMNS", is_in_estimators=True)
+    ]
+    numeric: Annotated[_Columns, Option("Columns to read as numbers.", metavar="COLUMNS")]
+    keep_case: Annotated[bool | None, Option("Keep values apart that differ in letter case.")]

@@ -10,20 +10,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import OptionError, TableError, notice
-from dtree_export.phrases import counted, quoted
-from dtree_export.tables import header
+from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
-from dtree_export.tables.formats import open_source
-from dtree_export.tables.gather import gather
-from dtree_export.tables.infer import Words, finish, survey
-from dtree_export.tables.layout import Expectation
-from dtree_export.tables.leave_out import EMPTY, missing_rows, reason_to_leave_out
+from dtree_export.tables.layout import header
+from dtree_export.tables.layout.detect import Expectation
 from dtree_export.tables.names import Names, column_names
-from dtree_export.tables.numbers import marks_of
-from dtree_export.tables.options import TableOptions, settled
-from dtree_export.tables.reading import Reading
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, Rows, Source, Wish
-from dtree_export.tables.spelling import fold_name
+from dtree_export.tables.types.gather import gather
+from dtree_export.tables.types.infer import Words, finish, survey
+from dtree_export.tables.types.leave_out import EMPTY, missing_rows, reason_to_leave_out
+from dtree_export.tables.types.numbers import marks_of
+from dtree_export.tables.types.parse_context import Reading
+from dtree_export.tables.types.spelling import fold_name
 
 _COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
 _MOSTLY_EMPTY = 0.8
@@ -44,7 +44,6 @@ class _Roles:
 
 def read_table(data: Any, options: TableOptions, weight: str | int | None = None) -> Table:
     """Read a file, a frame, an array, or a list of rows or dicts."""
-    options = settled(options)
     expected = Expectation(partial(_is_header, options, weight))
     with open_source(data, options, expected, again=True) as source:
         if not source.width:

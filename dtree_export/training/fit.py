@@ -1,26 +1,22 @@
 """Trains a tree on a table."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from dtree_export.errors import OptionError
-from dtree_export.model.tree import Model, Node
-from dtree_export.tables.arrays import Flags
+from dtree_export.errors import OptionError, option
+from dtree_export.model.tree import Model
+from dtree_export.support.options import recorded
 from dtree_export.tables.columns import Table
-from dtree_export.training import worked
-from dtree_export.training.build import model_of
+from dtree_export.training.build.nodes import model_of
 from dtree_export.training.folds import held_out_stops, losses, split_rows
-from dtree_export.training.grow import Level
+from dtree_export.training.grow.grower import Level
 from dtree_export.training.learner import PRUNING_FOLDS, Learner
 from dtree_export.training.options import TrainingOptions
-from dtree_export.training.settle import settle
-from dtree_export.training.size_limit import within_limit
-from dtree_export.training.summary import describe
-
-# The options that shape a tree, and so are kept with it.
-_RECORDED = ("max_depth", "max_leaves", "min_leaf", "prune", "weight", "class_weight")
+from dtree_export.training.prepare.infer_task import settle
+from dtree_export.training.report import trace as worked
+from dtree_export.training.report.summary import describe
 
 
 def fit(
@@ -28,21 +24,24 @@ def fit(
 ) -> tuple[Model, str, str]:
     """Return the model, the summary and the trace."""
     table, algorithm = settle(table, options)
-    if options.cv and options.cv > table.rows:
-        raise OptionError(f"--cv {options.cv} needs as many rows, and the table has {table.rows}.")
+    folds = options.get("cv")
+    if folds and folds > table.rows:
+        raise OptionError(
+            f"{option('cv', folds)} needs as many rows, and the table has {table.rows}."
+        )
     learner = Learner(table, algorithm, options, _Progress(options, progress).watch)
     rows = np.arange(table.rows)
     forest, is_split = learner.learn(rows)
-    given = {name: x for name, x in asdict(options).items() if name in _RECORDED and x is not None}
-
-    def build(kept: Flags) -> tuple[Model, list[Node]]:
-        nodes = learner.nodes(rows, forest, kept)
-        return model_of(table, nodes[0], {"algorithm": algorithm, "rows": len(rows)} | given), nodes
-
-    is_split, model, nodes = within_limit(forest, is_split, build)
-    held_out_loss = _cross_validate(learner, options.cv) if options.cv else None
+    given = recorded(TrainingOptions, options)
+    nodes = learner.nodes(rows, forest, is_split)
+    model = model_of(table, nodes[0], {"algorithm": algorithm, "rows": len(rows)} | given)
+    held_out_loss = _cross_validate(learner, folds) if folds else None
     summary = describe(learner, model, nodes, forest, is_split, held_out_loss)
-    return model, summary, worked.trace(learner, forest, is_split, nodes) if options.trace else ""
+    return (
+        model,
+        summary,
+        worked.trace(learner, forest, is_split, nodes) if options["trace"] else "",
+    )
 
 
 def root_scores(table: Table, options: TrainingOptions) -> dict[str, float]:
@@ -72,8 +71,10 @@ class _Progress:
         options, depth, rows = self.options, level.frontier.depth, len(level.sample.rows)
         if depth == 0:
             self.begun, self.rows = self.begun + 1, rows
-        trees = (1 + (options.cv or 0)) * (1 + PRUNING_FOLDS * (options.prune == "cv"))
-        by_depth = depth / options.max_depth if options.max_depth else depth / (depth + 16)
+        trees = (1 + (options.get("cv") or 0)) * (
+            1 + PRUNING_FOLDS * (options.get("prune") == "cv")
+        )
+        by_depth = depth / (options.get("max_depth") or depth + 16)
         done = self.begun - 1 + max(1 - rows / self.rows, by_depth)
         self.share = max(self.share, min(done / trees, 1))
         if self.report:

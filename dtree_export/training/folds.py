@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_export.model.tree import Node
-from dtree_export.tables.arrays import Floats, Ints
+from dtree_export.predict.router import Router
+from dtree_export.support.arrays import Floats, Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
-from dtree_export.tables.route import Router
-from dtree_export.training.build import model_of
+from dtree_export.training.build.nodes import model_of
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -47,7 +47,7 @@ def held_out_stops(table: Table, nodes: list[Node], rows: Ints) -> Ints:
     router = Router(model)
     places = {id(node): place for place, node in enumerate(nodes)}
     stops = router.route(columns, len(rows))
-    return np.array([places[id(node)] for node in router.nodes]).take(stops)
+    return np.array([places[id(node)] for node in model.nodes]).take(stops)
 
 
 def losses(table: Table, nodes: list[Node], rows: Ints) -> Callable[[Ints], Floats]:
@@ -60,12 +60,12 @@ def losses(table: Table, nodes: list[Node], rows: Ints) -> Callable[[Ints], Floa
     truth = _cells(target).take(rows)
     if not isinstance(target, Numbers):
         codes = {label: code for code, label in enumerate(target.values)}
-        labels = np.array([codes[node.predict] for node in nodes])
+        labels = np.array([codes[node.prediction] for node in nodes])
         return lambda stops: (labels.take(stops) != truth) * 1.0 * weights
     # Dividing first keeps the squares of huge numbers finite.
     size = np.abs(target.cells).max() or 1
     scaled = target.cells / size
     middle = np.average(scaled, weights=table.weights)
     variance = np.average((scaled - middle) ** 2, weights=table.weights) or 1
-    answers = np.array([node.predict for node in nodes]) / size
+    answers = np.array([node.prediction for node in nodes]) / size
     return lambda stops: (answers.take(stops) - truth / size) ** 2 / variance * weights

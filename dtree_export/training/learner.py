@@ -7,20 +7,20 @@ from functools import cached_property, partial
 import numpy as np
 
 from dtree_export.model.tree import MAX_DEPTH, Node
-from dtree_export.tables.arrays import Flags, Ints
+from dtree_export.support.arrays import Flags, Ints
 from dtree_export.tables.columns import Numbers, Table
-from dtree_export.training import prune
-from dtree_export.training.build import build_nodes
-from dtree_export.training.encode import encode
+from dtree_export.training.algorithms import CLASSIFIERS, REGRESSORS, Recipe
+from dtree_export.training.build.nodes import build_nodes
 from dtree_export.training.folds import held_out_stops, losses, split_rows
-from dtree_export.training.forest import Forest
-from dtree_export.training.goal import Goal, Sample, goal_of
-from dtree_export.training.grow import Grower, Level, Pick, best_scoring
-from dtree_export.training.leaf_limit import best_of_size
-from dtree_export.training.lookahead import simplest
+from dtree_export.training.grow.grower import Grower, Level, Pick, best_scoring
+from dtree_export.training.grow.tree_arrays import Forest
 from dtree_export.training.options import Pruner, TrainingOptions
-from dtree_export.training.recipes import CLASSIFIERS, REGRESSORS, Recipe
-from dtree_export.training.search import Searcher
+from dtree_export.training.prepare.binning import encode
+from dtree_export.training.prepare.target import Goal, Sample, goal_of
+from dtree_export.training.prune import cost_complexity as prune
+from dtree_export.training.prune.leaf_limit import best_of_size
+from dtree_export.training.prune.lookahead import simplest
+from dtree_export.training.split.splitter import Searcher
 
 # Enough for the two splits that tell nothing before the third solves a parity of three.
 _PATIENCE = 3
@@ -49,7 +49,7 @@ class Learner:
 
     @property
     def pruner(self) -> Pruner:
-        return self.options.prune or self.recipe.prune
+        return self.options.get("prune") or self.recipe.prune
 
     @cached_property
     def goal(self) -> Goal:
@@ -58,10 +58,14 @@ class Learner:
     @cached_property
     def grower(self) -> Grower:
         recipe, options, table = self.recipe, self.options, self.table
-        min_leaf = options.min_leaf or min(recipe.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1))
+        min_leaf = options.get("min_leaf") or min(
+            recipe.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1)
+        )
         coded = encode(table.features, table.rows)
         searcher = Searcher(coded, recipe.criterion, recipe.shape, min_leaf, recipe.is_thrifty)
-        max_depth = MAX_DEPTH if options.max_depth is None else min(options.max_depth, MAX_DEPTH)
+        max_depth = (
+            MAX_DEPTH if (asked := options.get("max_depth")) is None else min(asked, MAX_DEPTH)
+        )
         patience = _PATIENCE if recipe.is_thrifty and self.pruner == "pessimistic" else MAX_DEPTH
         return Grower(searcher, recipe, max_depth, patience)
 
@@ -82,8 +86,8 @@ class Learner:
         if self.pruner != "none" or self.recipe.is_thrifty:
             pruning = self._prune(rows, forest)
             forest, is_split = pruning.forest, pruning.is_split
-        if self.options.max_leaves is not None:
-            is_split = best_of_size(forest, is_split, self.options.max_leaves)
+        if most := self.options.get("max_leaves"):
+            is_split = best_of_size(forest, is_split, most)
         return forest, is_split
 
     def nodes(self, rows: Ints, forest: Forest, is_split: Flags) -> list[Node]:
@@ -101,7 +105,7 @@ class Learner:
         if self.recipe.is_thrifty:
             pruning = simplest(self.grower, pruning, partial(self.grow, rows))
         # A user who names a size has said what leaves are worth.
-        return prune.thrifty(pruning.forest, 0) if self.options.max_leaves else pruning
+        return prune.thrifty(pruning.forest, 0) if self.options.get("max_leaves") else pruning
 
     def _charge_by_cv(self, rows: Ints, whole: Forest) -> float:
         """Return the highest charge for a leaf that scores within a standard error of the best."""

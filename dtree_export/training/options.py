@@ -1,44 +1,43 @@
 """The training options."""
 
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal, get_args
+from functools import partial
+from typing import Annotated, Literal, TypedDict
 
-from dtree_export.errors import OptionError, check_choice
+from dtree_export.support.options import Option
 
 Algorithm = Literal["auto", "id3", "c45", "cart", "compact"]
 Task = Literal["classification", "regression"]
 Pruner = Literal["none", "pessimistic", "cv"]
-ClassWeight = Literal["balanced"]
+
+_shaping = partial(Option, is_recorded=True, is_in_estimators=True)
 
 
-@dataclass(frozen=True)
-class TrainingOptions:
-    """What the user asked for. None leaves the choice to the algorithm or the table."""
+class TrainingOptions(TypedDict, total=False):
+    """What the user asked for. An absent option is left to the algorithm or the table."""
 
-    algorithm: Algorithm = "auto"
-    task: Task | None = None
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    min_leaf: int | None = None
-    prune: Pruner | None = None
-    weight: str | int | None = None
-    class_weight: ClassWeight | None = None
-    cv: int | None = None
-    trace: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("algorithm", self.algorithm, get_args(Algorithm))
-        for name, choices in (("task", Task), ("prune", Pruner), ("class_weight", ClassWeight)):
-            if getattr(self, name) is not None:
-                check_choice(name, getattr(self, name), get_args(choices))
-        for name, least in (("max_depth", 0), ("max_leaves", 1), ("min_leaf", 1), ("cv", 2)):
-            value = getattr(self, name)
-            if value is None:
-                continue
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-                raise OptionError(
-                    f"--{name.replace('_', '-')} ({name}) must be a whole number of {least} "
-                    f"or more, not {value!r}."
-                )
-            object.__setattr__(self, name, int(value))
+    algorithm: Annotated[
+        Algorithm,
+        Option(
+            "auto is id3 below 50 rows of classes, and otherwise compact.",
+            default="auto",
+            is_in_estimators=True,
+        ),
+    ]
+    task: Annotated[Task | None, Option("What to predict. Default: worked out from the target.")]
+    max_depth: Annotated[int | None, _shaping("The most splits on any path.", least=0)]
+    max_leaves: Annotated[int | None, _shaping("Keep the best pruning of this size.", least=1)]
+    min_leaf: Annotated[int | None, _shaping("The fewest rows that a branch may have.", least=1)]
+    prune: Annotated[Pruner | None, _shaping("How to prune. Default: only compact is pruned.")]
+    weight: Annotated[
+        str | int | None,
+        Option("The column of each row's weight.", metavar="COLUMN", is_recorded=True),
+    ]
+    class_weight: Annotated[
+        Literal["balanced"] | None, Option("Weigh each class alike.", is_recorded=True)
+    ]
+    cv: Annotated[
+        int | None, Option("Also report the score on this many folds.", metavar="K", least=2)
+    ]
+    trace: Annotated[
+        bool, Option("Report each node's impurity and every feature's score.", default=False)
+    ]

@@ -7,13 +7,15 @@ from unittest import mock
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.generate import source_of
-from dtree_export.codegen.languages import LANGUAGES
-from dtree_export.codegen.options import DIALECTS, read_header
-from dtree_export.codegen.probes import probes
-from dtree_export.codegen.runners.base import Job, ToolchainError
-from dtree_export.codegen.verify import verify_jobs
+from dtree_export.codegen.generate import emitter_for
+from dtree_export.codegen.header import read_header
+from dtree_export.codegen.options import DIALECTS
+from dtree_export.codegen.targets import LANGUAGES
+from dtree_export.errors import ToolchainError
 from dtree_export.model.tree import walk
+from dtree_export.verify.runners.base import Job
+from dtree_export.verify.test_rows import derived_rows
+from dtree_export.verify.verdict import verify_jobs
 from tests.support import need
 
 PROGRAMS = [language for language in LANGUAGES if language != "sql"]
@@ -29,13 +31,13 @@ STRICT = {
 def job(tree, target, unseen="error", proba=False, name=None, rows=None):
     """`tree` is a Tree or a document. With `proba`, it has probabilities if it can."""
     tree = tree if isinstance(tree, dt.Tree) else dt.load(tree)
-    proba = proba and all(node.counts for node, _ in walk(tree.model.root))
+    proba = proba and all(node.stats.counts for node, _ in walk(tree.model.root))
     to = {"to": "sql", "dialect": target} if target in DIALECTS else {"to": target}
     with warnings.catch_warnings(action="ignore"):
         text = tree.export(**to, unseen=unseen, proba=proba, name=name)
     options, _ = read_header(text)
-    source = source_of(tree.model, options, None)
-    return Job(source, text, probes(tree.model, options) if rows is None else rows)
+    source = emitter_for(tree.model, options, None)
+    return Job(source, text, derived_rows(tree.model, options) if rows is None else rows)
 
 
 def verdicts(jobs, **env):

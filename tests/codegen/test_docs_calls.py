@@ -9,8 +9,9 @@ from importlib.util import find_spec
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.runners import postgres
-from dtree_export.codegen.runners.base import BaseRunner, ToolchainError
+from dtree_export.errors import ToolchainError
+from dtree_export.verify.runners import postgres
+from dtree_export.verify.runners.base import BaseRunner
 from tests.support import ROOT, loans, need
 
 # The tree's file, the example's file, and the commands that run it.
@@ -54,7 +55,7 @@ def test_the_spark_column(tmp_path):
     need(find_spec("pyspark") and shutil.which("java"), "pyspark with Java")
     dt.load(loans()).save(tmp_path / "loans.sql", dialect="spark")
     script = (
-        "from dtree_export.codegen.runners.embedded import spark_session\n"
+        "from dtree_export.verify.runners.embedded import spark_session\n"
         "applications = spark_session().sql(\"SELECT 'rent' AS home, 41000 AS income\")\n"
         f"{example('pyspark')}print(scored.first().prediction)"
     )

@@ -9,9 +9,9 @@ import sys
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.languages import SUFFIXES
+from dtree_export.codegen.targets import SUFFIXES
 from dtree_export.errors import DtreeWarning, ModelError, OptionError
-from dtree_export.files import GENERATED_MARK
+from dtree_export.support.files import GENERATED_MARK
 from tests.codegen import trees
 from tests.codegen.running import PROGRAMS, TARGETS, job
 from tests.support import EXAMPLES, loans, need
@@ -50,8 +50,8 @@ def test_exporting_loads_one_language_and_nothing_heavy():
         f"import sys, dtree_export as dt; dt.load({str(LOANS)!r}).export(); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert [name.split(".")[-1] for name in loaded if ".languages." in name] == ["python"]
-    assert not {"numpy", "polars", "matplotlib", "dtree_export.codegen.verify"} & set(loaded)
+    assert [name.split(".")[-1] for name in loaded if ".targets." in name] == ["python"]
+    assert not {"numpy", "polars", "matplotlib", "dtree_export.verify"} & set(loaded)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_bad_options(options):
 def test_a_name_is_an_identifier_that_the_code_does_not_need(language):
     taken = {"python": "class", "c": "main", "go": "row"}.get(language, "check")
     for name in ("a b", "2nd", "x()", "é", "a\n", "n" * 49, taken):
-        with pytest.raises(OptionError, match="--name"):
+        with pytest.raises(OptionError, match="name="):
             dt.load(LOANS).export(language, name=name)
 
 
@@ -80,7 +80,7 @@ def test_a_java_file_needs_the_name_of_a_class(stem):
 
 def test_probabilities_need_counts_and_classes():
     for document in (trees.deep(3), trees.bushy(4)):
-        with pytest.raises(ModelError, match="--proba"):
+        with pytest.raises(ModelError, match="proba=True"):
             dt.load(document).export(proba=True)
         with pytest.warns(DtreeWarning, match="no probabilities"):
             dt.load(document).export("sql", proba=True, dialect="duckdb")

@@ -38,7 +38,7 @@ def test_spark_nests_what_would_be_too_large_flat():
 
 @pytest.mark.parametrize(("dialect", "leaves"), [("spark", 20_000), ("sqlite", 25_001)])
 def test_sql_names_its_limit(dialect, leaves):
-    with pytest.raises(ExportError, match=r"limit for \w+ is 2?5,000.*--max-leaves"):
+    with pytest.raises(ExportError, match=r"limit for \w+ is 2?5,000.*max_leaves="):
         bushy(leaves).export("sql", dialect=dialect)
 
 

@@ -9,10 +9,10 @@ import duckdb
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.languages.sql_dialects import DIALECTS
-from dtree_export.codegen.runners import postgres
-from dtree_export.codegen.runners.base import BaseRunner, ToolchainError
-from dtree_export.errors import DtreeWarning
+from dtree_export.codegen.targets.sql_dialects import DIALECTS
+from dtree_export.errors import DtreeWarning, ToolchainError
+from dtree_export.verify.runners import postgres
+from dtree_export.verify.runners.base import BaseRunner
 from tests.codegen import trees
 from tests.support import loans, need
 
@@ -108,7 +108,7 @@ def test_postgres_cuts_a_long_name_alike_in_table_and_query(psql):
 
 
 def test_the_default_dialect_is_announced():
-    with pytest.warns(DtreeWarning, match="SQLite.*--dialect"):
+    with pytest.warns(DtreeWarning, match="SQLite.*dialect="):
         text = dt.load(at(3)).export("sql")
     assert text == expression(at(3), "sqlite")
 

@@ -58,5 +58,5 @@ def test_a_misspelt_key_is_not_a_missing_value_even_in_a_defaultdict():
 def test_an_unseen_value_names_itself_and_the_option():
     with pytest.raises(ValueError, match=r"' own'.*fallback"):
         TREE.classify([" own", 1])
-    with pytest.raises(dt.DtreeError, match="unseen must be one of"):
+    with pytest.raises(dt.DtreeError, match="unseen= must be one of"):
         TREE.classify(["own", 1], "ignore")

@@ -141,7 +141,7 @@ def test_dates_in_frames_and_workbooks_are_left_out(read):
 def test_numbers_held_as_text_get_advice():
     frame = pd.DataFrame({"a": 1, "x": [f"{n}.5" for n in range(12)], "y": "p"})
     assert "--numeric" in read_table(frame, {}).notes[0]
-    assert contents(read_table(frame, {"numeric": "x"}))["x"][1] == 1.5
+    assert contents(read_table(frame, {"numeric": ["x"]}))["x"][1] == 1.5
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtree_export import Tree
+from dtree_export.support.options import checked
 from dtree_export.tables.columns import Categories, Numbers, Table
 from dtree_export.training.fit import fit
 from dtree_export.training.options import TrainingOptions
@@ -22,7 +23,9 @@ def train(features, target, weights=None, **options):
     """Train on columns of cells, which are named x0, x1 and so on."""
     columns = tuple(column(f"x{index}", cells) for index, cells in enumerate(features))
     weights = None if weights is None else np.array(weights, float)
-    return Tree(*fit(Table(columns, column("y", target), weights), TrainingOptions(**options)))
+    return Tree(
+        *fit(Table(columns, column("y", target), weights), checked(TrainingOptions, options))
+    )
 
 
 def words(numbers):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from dtree_export.model.interpreter import choose
-from dtree_export.training import search
+from dtree_export.training.split import splitter as search
 from tests.training import naive
 from tests.training.tables import train
 
@@ -25,18 +25,18 @@ def random_table(rng, regression):
 
 
 def assert_same(node, expected, rows):
-    assert node.size == len(rows)
+    assert node.stats.size == len(rows)
     if not isinstance(expected, tuple):
-        assert not node.branches
-        assert node.predict == pytest.approx(expected)
+        assert not node.children
+        assert node.prediction == pytest.approx(expected)
         return
     column, branches = expected
-    assert node.split == f"x{column}"
-    assert len(node.branches) == len(branches)
+    assert node.split.feature == f"x{column}"
+    assert len(node.children) == len(branches)
     for ids, subtree in branches:
         part = [row for row in rows if id(row) in ids]
-        (taken,) = {id(choose(node, row[column])) for row in part}
-        assert_same(next(b.node for b in node.branches if id(b) == taken), subtree, part)
+        (taken,) = {choose(node.split, row[column]) for row in part}
+        assert_same(node.children[taken], subtree, part)
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -87,10 +87,10 @@ def test_a_shuffled_table_gives_the_same_bytes(rows, regression, weighted):
 def test_no_split_gives_one_label_on_all_its_branches(prune):
     features, signal = mixed(np.random.default_rng(2), 800)
     tree = train(features, words(signal > 1), prune=prune)
-    inner = [node for node, _ in walk(tree.model.root) if node.branches]
+    inner = [node for node, _ in walk(tree.model.root) if node.children]
     assert inner
     for node in inner:
-        assert len({leaf.predict for leaf, _ in walk(node) if not leaf.branches}) > 1
+        assert len({leaf.prediction for leaf, _ in walk(node) if not leaf.children}) > 1
 
 
 def test_a_category_of_noise_does_not_hide_the_signal():

@@ -9,7 +9,7 @@ import pytest
 import dtree_export as dt
 from dtree_export.model.interpreter import check_row, path
 from dtree_export.model.tree import walk
-from dtree_export.training import encode
+from dtree_export.training.prepare import binning as encode
 from tests.training.tables import train
 
 pytestmark = pytest.mark.filterwarnings(
@@ -59,6 +59,6 @@ def test_each_node_holds_the_rows_that_reach_it(seed, monkeypatch):
     model = dt.load(tree.to_json()).model
     reached = Counter({id(model.root): rows})
     for row in zip(*features, strict=True):
-        reached.update(id(branch.node) for branch in path(model.root, check_row(model, row)))
-    assert all(node.size == reached[id(node)] for node, _ in walk(model.root))
+        reached.update(id(node) for node, _ in path(model.root, check_row(model, row))[1:])
+    assert all(node.stats.size == reached[id(node)] for node, _ in walk(model.root))
     assert "nan" not in tree.summary + tree.trace

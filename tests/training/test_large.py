@@ -5,10 +5,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from dtree_export import DtreeWarning
 from dtree_export.tables.columns import Numbers
-from dtree_export.training import size_limit
-from dtree_export.training.encode import EXACT_ROWS, encode
+from dtree_export.training.prepare.binning import EXACT_ROWS, encode
 from tests.training.tables import train, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
@@ -56,11 +54,11 @@ def test_a_large_tree_s_statistics_are_those_of_the_rows_that_it_routes(regressi
         x, target, rng.random(ROWS) + 0.5 if regression else None, algorithm="cart", max_depth=7
     )
     leaves = [tree.model.root]
-    while any(node.branches for node in leaves):
-        leaves = [child for n in leaves for child in [b.node for b in n.branches] or [n]]
+    while any(node.children for node in leaves):
+        leaves = [child for n in leaves for child in n.children or [n]]
     answers, routed = np.unique(tree.predict(x.T), return_counts=True)
     for answer, rows in zip(answers.tolist(), routed.tolist(), strict=True):
-        assert rows == sum(leaf.size for leaf in leaves if leaf.predict == answer)
+        assert rows == sum(leaf.stats.size for leaf in leaves if leaf.prediction == answer)
 
 
 def wide(rng):
@@ -87,22 +85,3 @@ def test_memory_is_in_proportion_to_the_table(make):
     tracemalloc.stop()
     assert tree.leaves == leaves
     assert peak < 400 * len(features) * len(target)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(
-    ("algorithm", "regression"), [("id3", False), ("cart", False), ("cart", True)]
-)
-def test_a_tree_is_pruned_to_the_limit_of_a_file(algorithm, regression, weighted, monkeypatch):
-    rng = np.random.default_rng(0)
-    features = [rng.random(1500), [f"{word}界" * 9 for word in words(rng.integers(0, 9, 1500))]]
-    target = rng.random(1500) if regression else words(rng.integers(0, 4, 1500))
-    weights = rng.random(1500) + 0.1 if weighted else None
-    whole = train(features, target, weights, algorithm=algorithm)
-    limit = len(whole.to_json().encode())
-    monkeypatch.setattr(size_limit, "MAX_FILE_BYTES", limit)
-    assert train(features, target, weights, algorithm=algorithm) == whole
-    monkeypatch.setattr(size_limit, "MAX_FILE_BYTES", limit - 1)
-    with pytest.warns(DtreeWarning, match="pruned to .* 64 MB"):
-        pruned = train(features, target, weights, algorithm=algorithm)
-    assert limit / 3 < len(pruned.to_json().encode()) < limit

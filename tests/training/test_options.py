@@ -18,9 +18,9 @@ def noisy(rows=400, seed=0):
 
 def all_prunings(node):
     """Each pruning's leaves and training errors, by brute force."""
-    outcomes = {(1, node.size - node.counts[node.predict])}
-    if node.branches:
-        for parts in itertools.product(*(all_prunings(b.node) for b in node.branches)):
+    outcomes = {(1, node.stats.size - node.stats.counts[node.prediction])}
+    if node.children:
+        for parts in itertools.product(*(all_prunings(child) for child in node.children)):
             outcomes.add(tuple(map(sum, zip(*parts, strict=True))))
     return outcomes
 
@@ -64,7 +64,7 @@ def test_pruning_a_regression_finds_the_step(algorithm, prune):
 def test_max_depth_and_min_leaf():
     tree = train(*noisy(), algorithm="cart", max_depth=4, min_leaf=12)
     assert tree.depth == 4
-    assert min(node.size for node, _ in walk(tree.model.root)) in range(12, 16)
+    assert min(node.stats.size for node, _ in walk(tree.model.root)) in range(12, 16)
     assert train(*noisy(), max_depth=0).leaves == 1
 
 
@@ -85,7 +85,7 @@ def test_a_lost_class_is_named_and_class_weight_finds_it():
         assert train(x, target).leaves == 1
     tree = train(x, target, class_weight="balanced")
     assert [tree.classify([0.9, 0.5]), tree.classify([0.5, 0.5])] == ["fraud", "fine"]
-    assert tree.model.root.weights == {"fine": 1500, "fraud": 1500}
+    assert tree.model.root.stats.weights == {"fine": 1500, "fraud": 1500}
 
 
 def test_the_summary_tells_training_accuracy_from_cross_validated():
@@ -146,8 +146,8 @@ def test_a_few_whole_numbers_are_a_category_under_id3(cells, kind):
         ([1, 2], {"task": "regression", "algorithm": "id3"}, "only classifies"),
         ([1.5, 2], {"class_weight": "balanced"}, "needs classes"),
         ([1.5, np.inf], {}, "infinity"),
-        (["a", "b"], {"cv": 3}, "--cv 3"),
-        (["a", "b"], {"max_depth": -1}, "--max-depth"),
+        (["a", "b"], {"cv": 3}, "cv=3"),
+        (["a", "b"], {"max_depth": -1}, "max_depth="),
         (["a", "b"], {"algorithm": "j48"}, "one of auto"),
     ],
 )

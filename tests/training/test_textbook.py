@@ -40,8 +40,8 @@ def test_fish_has_integer_keys_in_python():
 
 def test_students():
     tree, facts = train("students.txt"), PUBLISHED["students.txt"]
-    assert tree.model.root.split == facts["root"]
-    assert tree.model.root.size == facts["rows"]
+    assert tree.model.root.split.feature == facts["root"]
+    assert tree.model.root.stats.size == facts["rows"]
     accuracy = tree.evaluate(EXAMPLES / "students.txt").accuracy
     assert accuracy == facts["training_rows_right"] / facts["rows"]
 

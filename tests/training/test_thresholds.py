@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtree_export.training.thresholds import thresholds_between
+from dtree_export.training.build.thresholds import thresholds_between
 
 
 def between(low, high):

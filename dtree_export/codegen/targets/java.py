@@ -1,0 +1,148 @@
+"""Java 17."""
+
+import re
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.header import Settings
+from dtree_export.codegen.text import camel_case, pascal_case, quoted, word_set, words
+from dtree_export.errors import ExportError
+from dtree_export.model.columns import Column, Value
+from dtree_export.model.tree import Model
+
+# A method, a class's initializer included, and a string each hold 65,535 bytes.
+MAX_FEATURES = 5000
+MAX_USED_FEATURES = 2000
+MAX_TEXT = 65535 // 3
+_ITEMS_IN_A_CLASS = 4000
+
+
+class Constant(NamedTuple):
+    """A declaration, as the start, the items and the end of a list."""
+
+    start: str
+    items: list[str]
+    end: str
+
+
+def _escape(character: str) -> str:
+    units = character.encode("utf-16-be").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
+
+
+class Emitter(BaseEmitter):
+    title = "Java"
+    keywords = word_set(
+        """abstract assert boolean break byte case catch char class const continue default do
+        double else enum extends false final finally float for goto if implements import
+        instanceof int interface long native new null package permits private protected public
+        record return sealed short static strictfp super switch synchronized this throw throws
+        transient true try var void volatile while yield"""
+    )
+    own_names = word_set(
+        """Arrays Boolean CLASSES Double FEATURES HashMap IllegalArgumentException
+        IllegalStateException List Long Map Object Part Row Set String TARGET Tables check decide
+        java join pairs unseen"""
+    )
+    # HotSpot does not compile a method of over 8,000 bytes, and each of these takes up to 16.
+    function_size = 400
+    forms: ClassVar = {
+        "string ==": "{x}.equals({y})",
+        "string !=": "!{x}.equals({y})",
+        "boolean ==": "Boolean.valueOf({y}).equals({x})",
+        "boolean !=": "!Boolean.valueOf({y}).equals({x})",
+        "in": "{y}.contains({x})",
+        "not in": "!{y}.contains({x})",
+        "string missing": "{x}.isEmpty()",
+        "string present": "!{x}.isEmpty()",
+        "number missing": "Double.isNaN({x})",
+        "number present": "!Double.isNaN({x})",
+        "boolean missing": "{x} == null",
+        "boolean present": "{x} != null",
+    }
+    types: ClassVar = {
+        "string": "String",
+        "number": "double",
+        "whole": "long",
+        "boolean": "boolean",
+    }
+
+    def __init__(self, model: Model, options: Settings, stem: str | None = None) -> None:
+        super().__init__(model, options, stem)
+        self.check_name(self.unit, "The file's name, which Java's class must have,")
+        if len(model.features) > MAX_FEATURES or len(model.used) > MAX_USED_FEATURES:
+            raise ExportError(
+                f"A Java class holds at most {MAX_FEATURES:,} features, and splits on at most "
+                f"{MAX_USED_FEATURES:,}. Train on fewer columns, or export another language."
+            )
+        # The constants of the class itself, then of as many nested classes as they need.
+        self.holders: list[list[Constant]] = [[]]
+        self._items = len(model.features) + len(model.target.values)
+
+    @property
+    def proba_name(self) -> str:
+        return f"{self.name}Proba"
+
+    @property
+    def unit(self) -> str:
+        return self.stem or pascal_case(words(self.name))
+
+    def package(self, folders: tuple[str, ...]) -> str:
+        """Return the package of a file below `src/main/java`, as Maven and Gradle have it."""
+        found = re.search(r".*/src/\w+/java/([\w/]+)$", "/".join(("", *folders)), re.ASCII)
+        return found[1].replace("/", ".") if found else ""
+
+    @cached_property
+    def is_ascii(self) -> bool:
+        """javac 17 reads the locale's encoding. Escapes are safe in any, but names need UTF-8."""
+        return all("".join(words(name)).isascii() for name in self.model.by_name)
+
+    def string(self, text: str) -> str:
+        if len(text.encode("utf-16-be")) > 2 * MAX_TEXT:
+            raise ExportError(
+                f"A Java string holds at most {MAX_TEXT:,} characters, so it cannot hold "
+                f"{text[:40]!r}. Shorten that text, or export another language."
+            )
+        literal = quoted(text, _escape)
+        return "".join(_escape(c) if self.is_ascii and not c.isascii() else c for c in literal)
+
+    def label(self, value: Value) -> str:
+        return super().label(value) + ("L" if self.label_kind == "whole" else "")
+
+    def field_style(self, parts: list[str]) -> str:
+        return camel_case(parts)
+
+    def declare(self, feature: Column, values: tuple[Value, ...], role: str) -> str:
+        self.forms_used.add("Set")
+        return self._constant("Set<?> {} = Set.of(", feature, role, self.literals(values))
+
+    def declare_aliases(self, feature: Column) -> str:
+        pairs = [self.literals([alias, value or ""]) for alias, value in feature.aliases.items()]
+        items = [", ".join(pair) for pair in pairs]
+        return self._constant("Map<String, String> {} = pairs(", feature, "aliases", items, 2)
+
+    def _constant(
+        self, start: str, feature: Column, role: str, items: list[str], width: int = 1
+    ) -> str:
+        most = _ITEMS_IN_A_CLASS // width
+        if len(items) > most:
+            self.forms_used.add("join")
+            pieces = [
+                self._place("Object[] {} = {{", feature, role, items[at : at + most], "};", width)
+                for at in range(0, len(items), most)
+            ]
+            return self._place(f"{start}join(", feature, role, pieces, "));", 1)
+        return self._place(start, feature, role, items, ");", width)
+
+    def _place(
+        self, start: str, feature: Column, role: str, items: list[str], end: str, width: int
+    ) -> str:
+        size = len(items) * width + 1
+        if self._items + size > _ITEMS_IN_A_CLASS:
+            self.holders.append([])
+            self._items = 0
+        self._items += size
+        name = self.table_name(feature, role)
+        self.holders[-1].append(Constant(start.format(name), items, end))
+        return name if len(self.holders) == 1 else f"Tables{len(self.holders) - 1}.{name}"

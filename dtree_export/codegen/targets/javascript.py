@@ -1,0 +1,57 @@
+"""JavaScript: an ES module with JSDoc types."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.text import camel_case, escape_in_braces, quoted, word_set
+from dtree_export.model.columns import Column, tidy_number
+
+
+class Emitter(BaseEmitter):
+    title = "JavaScript"
+    indent = "  "
+    keywords = word_set(
+        """arguments await break case catch class const continue debugger default delete do else
+        enum eval export extends false finally for function if implements import in instanceof
+        interface let new null package private protected public return static super switch this
+        throw true try typeof undefined var void while with yield"""
+    )
+    own_names = word_set(
+        """CLASSES Checked FEATURES JSON Map NaN Number Object RangeError Row Set String TARGET
+        TypeError cell check decide then"""
+    )
+    is_dynamic = True
+    forms: ClassVar = {
+        "==": "{x} === {y}",
+        "!=": "{x} !== {y}",
+        "in": "{y}.has({x})",
+        "not in": "!{y}.has({x})",
+        "string missing": '{x} === ""',
+        "string present": '{x} !== ""',
+        "number missing": "Number.isNaN({x})",
+        "number present": "!Number.isNaN({x})",
+        "boolean missing": "{x} === null",
+        "boolean present": "{x} !== null",
+    }
+
+    @property
+    def proba_name(self) -> str:
+        return f"{self.name}Proba"
+
+    def string(self, text: str) -> str:
+        return quoted(text, escape_in_braces)
+
+    def number(self, number: float) -> str:
+        return repr(tidy_number(number))
+
+    def field_style(self, parts: list[str]) -> str:
+        return camel_case(parts)
+
+    def reserved_fields(self) -> Iterable[str]:
+        # They are properties, which may be any word.
+        return ()
+
+    def blank(self, feature: Column) -> str:
+        """What stands for a missing value. It is never null where null would compare as 0."""
+        return {"string": '""', "number": "NaN", "boolean": "null"}[feature.kind]

@@ -1,0 +1,1 @@
+"""How well a tree's answers match the true ones."""

@@ -1,0 +1,1 @@
+"""Our own JSON document: its checks, its model and its printer."""

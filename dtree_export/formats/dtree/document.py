@@ -1,0 +1,162 @@
+"""Turns a `dtree/1` document into a model, and back."""
+
+import json
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from dtree_export.errors import Fault, InvalidTreeError
+from dtree_export.formats.dtree.consistency import Json, consistency_faults, label_keys
+from dtree_export.formats.dtree.plain_data import data_faults
+from dtree_export.formats.dtree.schema import schema_faults
+from dtree_export.model.columns import Column, Value, as_text, tidy_number
+from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
+from dtree_export.model.tree import Model, Node, Stats
+
+FORMAT = "dtree/1"
+MAX_FAULTS = 100
+
+
+def check_document(document: Json, name: str = "the document") -> tuple[Column, tuple[Column, ...]]:
+    """Raise `InvalidTreeError` if a document breaks a rule. Return its target and features."""
+
+    def refuse(faults: Iterable[Fault]) -> None:
+        if found := list(islice(faults, MAX_FAULTS)):
+            raise InvalidTreeError(found, name)
+
+    refuse(_version_faults(document.get("format")))
+    refuse(data_faults(document))
+    refuse(schema_faults(document))
+    target = _column(document["target"])
+    features = tuple(_column(feature) for feature in document["features"])
+    refuse(consistency_faults(target, features, document["tree"]))
+    return target, features
+
+
+def _version_faults(version: object) -> Iterable[Fault]:
+    if isinstance(version, str) and version.startswith("dtree/") and version != FORMAT:
+        yield Fault("$.format", f"this release reads {FORMAT}. For {version!a}, upgrade it")
+
+
+def from_document(document: Json, name: str = "the document") -> Model:
+    """Check a document and build its model, which shares nothing with it."""
+    target, features = check_document(document, name)
+    by_name = {feature.name: feature for feature in features}
+    return Model(
+        target,
+        features,
+        _node(document["tree"], target, label_keys(target), by_name),
+        source=_copy(document.get("source")),
+        training=_copy(document.get("training")),
+        meta=_copy(document.get("meta")),
+        schema=document.get("$schema"),
+    )
+
+
+def _copy(data: Any) -> Any:
+    return json.loads(json.dumps(data))
+
+
+def _column(part: Json) -> Column:
+    return Column(
+        part["name"],
+        part["type"],
+        tuple(part.get("values", ())),
+        dict(part.get("aliases", {})),
+        int(part.get("blanks", 0)),
+    )
+
+
+def _declared(column: Column, value: Value) -> Value:
+    """`1` equals `1.0`, and the declared spelling is the one kept."""
+    return column.values[column.positions[value]] if column.values else float(value)
+
+
+def _node(
+    part: Json, target: Column, labels: Mapping[str, Value], features: Mapping[str, Column]
+) -> Node:
+    branches = part.get("branches", ())
+    counts, weights = part.get("counts"), part.get("weights")
+    stats = Stats(
+        None if counts is None else {labels[key]: int(rows) for key, rows in counts.items()},
+        None if weights is None else {labels[key]: amount for key, amount in weights.items()},
+        int(part["rows"]) if "rows" in part else None,
+    )
+    return Node(
+        _declared(target, part["predict"]),
+        stats,
+        split=_split(features[part["split"]], branches) if branches else None,
+        children=tuple([_node(branch, target, labels, features) for branch in branches]),
+        note=part.get("note"),
+    )
+
+
+def _split(feature: Column, branches: list[Json]) -> Split:
+    """Gather the conditions, which the file spreads over the branches."""
+    child = {key: index for index, branch in enumerate(branches) for key in branch}
+    missing = child.get("missing")
+    if "<=" in child:
+        threshold = float(branches[child["<="]]["<="])
+        return Threshold(feature.name, threshold, missing, low=child["<="], high=child[">"])
+    if "in" not in child and len(branches) == 2:
+        return IsMissing(feature.name, child["missing"])
+    groups = ([_declared(feature, value) for value in b.get("in", ())] for b in branches)
+    return Subset(feature.name, tuple(map(tuple, groups)), missing, other=child.get("other"))
+
+
+def to_document(model: Model) -> Json:
+    """Return a model's document, unchecked."""
+    document = {
+        "$schema": model.schema,
+        "format": FORMAT,
+        "target": _column_part(model.target),
+        "features": [_column_part(feature) for feature in model.features],
+        "source": _copy(model.source),
+        "training": _copy(model.training),
+        "meta": _copy(model.meta),
+        "tree": _node_part(model.root, {}, model.is_regression),
+    }
+    return {key: member for key, member in document.items() if member is not None}
+
+
+def _column_part(column: Column) -> Json:
+    optional = {
+        "values": list(column.values),
+        "aliases": dict(column.aliases),
+        "blanks": column.blanks,
+    }
+    return {"name": column.name, "type": column.type} | {k: v for k, v in optional.items() if v}
+
+
+def _conditions(split: Split, children: int) -> list[Json]:
+    """Spread a split over its branches: the reverse of `_split`."""
+    conditions: list[Json] = [{} for _ in range(children)]
+    if isinstance(split, Threshold):
+        conditions[split.low]["<="] = conditions[split.high][">"] = tidy_number(split.threshold)
+    elif isinstance(split, Subset):
+        conditions = [{"in": list(group)} if group else {} for group in split.groups]
+        if split.other is not None:
+            conditions[split.other]["other"] = True
+    else:
+        conditions[1 - split.missing]["other"] = True
+    if split.missing is not None:
+        conditions[split.missing]["missing"] = True
+    return conditions
+
+
+def _node_part(node: Node, condition: Json, regression: bool) -> Json:
+    answer, stats = node.prediction, node.stats
+    part = condition | {"predict": tidy_number(float(answer)) if regression else answer}
+    if node.split:
+        part["split"] = node.split.feature
+    if node.note is not None:
+        part["note"] = node.note
+    for key, amounts in (("counts", stats.counts), ("weights", stats.weights)):
+        if amounts is not None:
+            part[key] = {as_text(label): amount for label, amount in amounts.items()}
+    if stats.rows is not None:
+        part["rows"] = stats.rows
+    if node.split:
+        pairs = zip(node.children, _conditions(node.split, len(node.children)), strict=True)
+        part["branches"] = [_node_part(child, own, regression) for child, own in pairs]
+    return part

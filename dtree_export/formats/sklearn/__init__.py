@@ -1,0 +1,1 @@
+"""Fitted scikit-learn trees and pipelines."""

@@ -1,0 +1,1 @@
+"""The nested dicts of courses and books."""

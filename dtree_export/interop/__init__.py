@@ -1,1 +1,0 @@
-"""Trees from other libraries."""

@@ -1,0 +1,1 @@
+"""A saved tree's answers for whole tables, with their explanations."""

@@ -1,0 +1,276 @@
+"""Writes each row of a table with its prediction, a chunk at a time."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from polars.io.plugins import register_io_source
+
+from dtree_export.errors import OptionError, TableError, notice, option
+from dtree_export.model.columns import Column, Value, as_text
+from dtree_export.model.interpreter import Unseen, require_probabilities
+from dtree_export.model.tree import Model
+from dtree_export.predict.batch import Batch, Stream, open_stream, shares
+from dtree_export.predict.explain import Explainer
+from dtree_export.predict.options import OutputOptions
+from dtree_export.predict.router import Router
+from dtree_export.support import files
+from dtree_export.support.files import PathLike
+from dtree_export.support.formatting import counted, quoted
+from dtree_export.tables.columns import Numbers
+from dtree_export.tables.names import unused
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.readers.frames import from_objects
+from dtree_export.tables.source import is_text
+from dtree_export.tables.types.numbers import is_number
+
+_FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+# Probabilities and explanations can make a row far longer than it came.
+_CELLS_AT_ONCE = 2_000_000
+_SENTENCES_KEPT = 50_000
+_EXPLANATION_CELLS = 20
+_NOT_FOR_JSON = (pl.Binary, pl.Object)
+_NOT_FOR_CSV = (*_NOT_FOR_JSON, pl.Duration, pl.List, pl.Array, pl.Struct)
+_FORMULA = r"^[=+\-@\t\r]"
+
+
+def write_predictions(
+    model: Model,
+    data: Any,
+    output: PathLike | None,
+    *,
+    unseen: Unseen,
+    wanted: OutputOptions,
+    options: TableOptions,
+) -> None:
+    """Write to a file in the form that its suffix names, or as CSV to standard output."""
+    output = None if output == files.STANDARD_INPUT else output
+    form = "csv" if output is None else _FORMS.get(Path(output).suffix.lower())
+    if form is None:
+        raise OptionError(f"Cannot write {output}: name a .csv, .jsonl or .parquet file.")
+    if output is not None:
+        files.check_destination(output, [data] if isinstance(data, str | os.PathLike) else [])
+    proba, raw = wanted["proba"], wanted["raw"]
+    explainer = Explainer(model) if wanted["explain"] else None
+    if proba:
+        require_probabilities(model)
+    with (
+        _destination(output) as file,
+        open_stream(model, data, unseen, options, whole_rows=True) as stream,
+    ):
+        frames = _frames(model, stream, proba, explainer, as_words=form == "csv")
+        names = _names(model, stream.names, proba, explainer is not None)
+        if form == "csv":
+            # A blank name goes out as it came in.
+            own = stream.source.header if "names" not in options else None
+            _write_csv(frames, [*(own or ()), *names[len(own or ()) :]], file, raw)
+        else:
+            named = (frame.rename(dict(zip(frame.columns, names, strict=True))) for frame in frames)
+            (_write_json_lines if form == "jsonl" else _write_parquet)(named, file)
+
+
+@contextmanager
+def _destination(output: PathLike | None) -> Iterator[BinaryIO]:
+    if output is not None:
+        with files.replacing(output) as file:
+            yield file
+        return
+    with files.reporting("write to", "standard output"):
+        sys.stdout.flush()
+        # A notebook's standard output takes only text.
+        binary = getattr(sys.stdout, "buffer", None) or _AsText()
+        yield binary
+        binary.flush()
+
+
+class _AsText(io.BytesIO):
+    def write(self, content: Any) -> int:
+        return sys.stdout.write(bytes(content).decode())
+
+
+def _names(model: Model, own: list[str], proba: bool, explain: bool) -> list[str]:
+    """Name the output's columns. A name that is taken gets a number."""
+    added = [f"probability_{as_text(label)}" for label in model.target.values] if proba else []
+    names, taken = list(own), set(own)
+    for name in (*added, *["explanation"] * explain, "prediction"):
+        names.append(unused(name, taken))
+        taken.add(names[-1])
+    return names
+
+
+def _frames(
+    model: Model, stream: Stream, proba: bool, explainer: Explainer | None, as_words: bool
+) -> Iterator[pl.DataFrame]:
+    """Yield the output's rows, with columns named by place."""
+    router = Router(model)
+    answers = [node.prediction for node in model.nodes]
+    labels = from_objects(list(map(as_text, answers)) if as_words else answers)
+    if model.is_regression and not as_words:
+        labels = labels.cast(pl.Float64)
+    added = proba * len(model.target.values) + (explainer is not None) * _EXPLANATION_CELLS
+    step = _CELLS_AT_ONCE // (added + 1)
+    if not stream.names:
+        raise TableError(f"{stream.source.name} is empty: it has no rows.")
+    said: dict[object, str] = {}
+    for chunk, batch in stream.batches:
+        stops = router.route(batch.columns, batch.rows)
+        reasons = _explanations(batch, model, stops, explainer, said) if explainer else None
+        for start in range(0, max(batch.rows, 1), step):
+            rows = slice(start, start + step)
+            columns = chunk.cells[rows].get_columns()
+            if proba:
+                columns += map(pl.Series, shares(model, stops[rows]).T)
+            if reasons is not None:
+                columns.append(reasons[rows])
+            columns.append(labels.gather(stops[rows]))
+            yield pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
+def _explanations(
+    batch: Batch,
+    model: Model,
+    stops: NDArray[np.intp],
+    explainer: Explainer,
+    said: dict[object, str],
+) -> pl.Series:
+    """Rows share a sentence if they stop at one node and have the same missing and unseen cells.
+
+    `said` keeps sentences from one batch to the next.
+    """
+    keys = {"": stops}
+    for name, column in batch.columns.items():
+        if isinstance(column, Numbers):
+            keys[name] = np.isnan(column.cells).astype(np.intp)
+        else:
+            is_known = (column.codes >= 0) & (column.codes < len(model.by_name[name].values))
+            keys[name] = np.where(is_known, 0, column.codes)
+    cases = pl.DataFrame([pl.Series(str(at), key) for at, key in enumerate(keys.values())])
+    first = pl.col("index").first().over(cases.columns)
+    like = cases.with_row_index().select(first).to_series().to_numpy()
+    examples, places = np.unique(like, return_inverse=True)
+    if len(said) > _SENTENCES_KEPT:
+        said.clear()
+    sentences = []
+    for stop, row in zip(stops[examples].tolist(), batch.checked(examples), strict=True):
+        odd = [(f.name, row[f.name]) for f in model.used if _is_odd(f, row[f.name])]
+        if (case := (stop, *odd)) not in said:
+            said[case] = explainer.sentence(row)
+        sentences.append(said[case])
+    return pl.Series(sentences, dtype=pl.String).gather(places)
+
+
+def _is_odd(feature: Column, value: Value | None) -> bool:
+    return value is None or (feature.type == "category" and value not in feature.positions)
+
+
+def _write_csv(
+    frames: Iterator[pl.DataFrame], names: Sequence[str], file: BinaryIO, raw: bool
+) -> None:
+    header = pl.DataFrame(
+        [pl.Series(str(at), [name or None], pl.String) for at, name in enumerate(names)]
+    )
+    # A table that fails at once then prints nothing.
+    first, guarded = next(frames), 0
+    for frame in chain([header, first], frames):
+        _check_types(frame, names, "CSV", _NOT_FOR_CSV)
+        if not raw:
+            frame, count = _without_formulas(frame)
+            guarded += count
+        _write(file, lambda buffer: frame.write_csv(buffer, include_header=False))  # noqa: B023
+    if guarded:
+        notice(
+            f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as "
+            f"a formula. {option('raw', True)} writes cells as they are."
+        )
+
+
+def _check_types(
+    frame: pl.DataFrame, names: Sequence[str], form: str, unfit: Sequence[Any]
+) -> None:
+    for name, column in zip(names, frame, strict=True):
+        if (kind := column.dtype.base_type()) in unfit:
+            raise TableError(
+                f"{form} cannot hold the {kind} values of column {quoted(name)}. "
+                "Write to a .parquet file, or leave the column out."
+            )
+
+
+def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """Put an apostrophe before each text that a spreadsheet would run, and count those."""
+    texts = [column.cast(pl.String) for column in frame if is_text(column)]
+    changed, count = [], 0
+    for column in _starting_with_signs(texts):
+        cell = pl.first()
+        harmless = cell.is_in(["+", "-"]) | is_number(cell.str.strip_chars_end())
+        runs = column.to_frame().select(cell.str.contains(_FORMULA) & ~harmless).to_series()
+        if found := int(runs.sum()):
+            changed.append(
+                ("'" + column).zip_with(runs.fill_null(False), column).alias(column.name)
+            )
+            count += found
+    return frame.with_columns(changed), count
+
+
+def _starting_with_signs(texts: list[pl.Series]) -> list[pl.Series]:
+    """Return the columns in which a cell that is no plain number starts as a formula does."""
+    if not texts:
+        return []
+    cell = pl.all()
+    signed = cell.filter((cell < "/") | cell.is_between(pl.lit("="), pl.lit("A"), closed="left"))
+    doubts = signed.cast(pl.Float64, strict=False).fill_nan(None).is_null().any()
+    found = pl.DataFrame(texts).select(doubts).row(0)
+    return [column for column, is_found in zip(texts, found, strict=True) if is_found]
+
+
+def _write(file: BinaryIO, writer: Callable[[BinaryIO], object]) -> None:
+    """Write through Python, whose errors tell a closed pipe from a full disk."""
+    buffer = io.BytesIO()
+    try:
+        writer(buffer)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise TableError(f"Cannot write these cells: {error}. Write to a .parquet file.") from None
+    file.write(buffer.getbuffer())
+
+
+def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for frame in frames:
+        _check_types(frame, frame.columns, "JSON Lines", _NOT_FOR_JSON)
+        _write(file, frame.write_ndjson)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """polars drives this, and would wrap our errors in its own, so they are kept aside."""
+    first = next(frames)
+    failures: list[BaseException] = []
+
+    @contextmanager
+    def kept() -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    def supply(*_: Any) -> Iterator[pl.DataFrame]:
+        with kept():
+            yield from chain([first], frames)
+
+    class Sink(io.RawIOBase):
+        def write(self, content: Any) -> int:
+            with kept():
+                return file.write(content)
+
+    try:
+        register_io_source(supply, schema=first.schema).sink_parquet(cast(BinaryIO, Sink()))
+    except Exception as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        unfit = TableError(f"Parquet cannot hold these cells: {cause}. Write to a .jsonl file.")
+        raise (failures[0] if failures else unfit) from None

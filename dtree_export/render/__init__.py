@@ -1,0 +1,1 @@
+"""A tree as text, as a picture and as a page."""

@@ -1,0 +1,1 @@
+"""The tree as text for a terminal."""

@@ -1,1 +1,0 @@
-"""A tree as people read it: text, rules, metrics, differences and pictures."""

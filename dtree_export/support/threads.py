@@ -1,0 +1,56 @@
+"""Cuts big array jobs into pieces that fit the processor's cache, and shares them over threads."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree_export.support.arrays import Flags, Ints
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PIECE = 1 << 17
+# Below this many cells, handing work to a thread costs more than it saves.
+_THREADED_CELLS = 100_000
+_MAX_THREADS = 8
+_NAME = "dtree-export"
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads, so each process gets its own pool."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _NAME)
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item], cells: int) -> list[Result]:
+    """Map over threads if the job has enough cells. NumPy lets go of the GIL."""
+    # A worker that waited for other workers could wait for ever.
+    is_worker = threading.current_thread().name.startswith(_NAME)
+    if cells < _THREADED_CELLS or len(items) < 2 or is_worker:
+        return list(map(work, items))
+    return list(_pool(os.getpid()).map(work, items))
+
+
+def pieces(size: int, step: int = PIECE) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, size or 1, step)]
+
+
+def in_pieces(size: int, work: Callable[[slice], Result], step: int = PIECE) -> list[Result]:
+    return spread(work, pieces(size, step), size)
+
+
+def fill_in_pieces(out: NDArray[Any], work: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
+    """Fill an array with the result for each piece of it."""
+    in_pieces(len(out), lambda part: np.copyto(out[part], work(part)))
+    return out
+
+
+def where_in_pieces(size: int, test: Callable[[slice], Flags]) -> Ints:
+    """Return the indexes that pass a test."""
+    return np.concatenate(in_pieces(size, lambda part: test(part).nonzero()[0] + part.start))

@@ -1,0 +1,1 @@
+"""Where a table lies in its text: the separator, the header and the edges."""

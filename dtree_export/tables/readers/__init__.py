@@ -1,0 +1,1 @@
+"""A reader for each format. Each opens a `Source` of untyped chunks."""

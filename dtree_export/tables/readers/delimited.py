@@ -1,0 +1,209 @@
+"""Reads the rows of delimited text, each cell as text."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from dtree_export.errors import TableError
+from dtree_export.support.formatting import counted
+from dtree_export.tables.layout import header
+from dtree_export.tables.layout.detect import (
+    Expectation,
+    Layout,
+    find_layout,
+    fits,
+    ragged,
+    records,
+)
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.readers.text import Blocks, count, has_lone_return, may_have_leading_zero
+from dtree_export.tables.source import Chunk, Source, by_place
+from dtree_export.tables.types import numbers
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
+# Totals are often rounded.
+_ROUNDING = 0.01
+_FEWEST_SUMMED = 4
+
+
+def open_delimited(
+    head: bytes, blocks: Blocks, name: str, options: TableOptions, expected: Expectation
+) -> Source:
+    """Open text in UTF-8. `head` holds its first rows."""
+    layout = find_layout(head.decode(), name, options, expected)
+
+    def chunks(places: Sequence[int]) -> Iterator[Chunk]:
+        # A spare column that is asked for is a column after all.
+        wanted = replace(layout, width=max(layout.width, max(places, default=0) + 1))
+        return _without_totals(_chunks(blocks(), wanted, source), source)
+
+    source: Source = Source(
+        name,
+        layout.header,
+        layout.width,
+        chunks,
+        unit="line",
+        spare=0 if layout.header else layout.fields - layout.width,
+        separator=layout.separator,
+        decimal=layout.decimal,
+        notes=layout.notes,
+    )
+    return source
+
+
+def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator[Chunk]:
+    line, blank = 1, 0
+    for block in blocks:
+        start = 0
+        while line <= layout.skip and start < len(block):
+            start, line = next(_LINE.finditer(block, start)).end(), line + 1
+        block = block[start:]
+        lines = count(block, "\n") + (not block.endswith(b"\n"))
+        if not block:
+            continue
+        chunk = None
+        if source.shortcuts and not may_have_leading_zero(block, layout.separator):
+            chunk = _regular(block, lines, line, layout, dict(source.shortcuts))
+        chunk = chunk or _regular(block, lines, line, layout, {})
+        if chunk is None:
+            chunk, lines = _irregular(block, line, layout, source.name)
+        if layout.padded:
+            chunk = Chunk(
+                chunk.cells.with_columns(pl.col(pl.String).str.strip_chars_start(" ")), chunk.lines
+            )
+        filled = _without_blanks(chunk, layout.width)
+        blank += len(chunk.lines) - len(filled.lines)
+        line += lines
+        yield filled
+    if blank:
+        source.note(f"Left out {counted(blank, 'blank row')}.")
+
+
+def _regular(
+    block: bytes, rows: int, line: int, layout: Layout, types: Mapping[str, type[pl.DataType]]
+) -> Chunk | None:
+    """Let polars parse a block in which each line is a whole row, or return None."""
+    separator = layout.separator
+    has_quotes = b'"' in block
+    if has_quotes and f'{separator} "'.encode() in block:
+        return None
+    if (separator == " " and b"\t" in block) or has_lone_return(block):
+        return None
+    try:
+        cells = pl.read_csv(
+            # polars would unpack a block that happens to start as a zlib stream does.
+            b"\n" + block if block.startswith(b"x") else block,
+            skip_lines=int(block.startswith(b"x")),
+            has_header=False,
+            separator=separator,
+            schema={str(place): types.get(str(place), pl.String) for place in range(layout.fields)},
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    nulls = cells.null_count().row(0)
+    if cells.height != rows or any(count < rows for count in nulls[layout.width :]):
+        return None
+    if separator == " " and any(nulls[: layout.width]):
+        return None
+    # polars fills a short row with nulls, and says nothing.
+    if nulls[-1] and _separators(block, separator, has_quotes) != rows * (layout.fields - 1):
+        return None
+    return Chunk(cells[:, : layout.width], np.arange(line, line + rows))
+
+
+def _separators(block: bytes, separator: str, has_quotes: bool) -> int:
+    """Count the separators that stand outside quotes."""
+    if not has_quotes:
+        return count(block, separator)
+    codes = np.frombuffer(block, np.uint8)  # (bytes,)
+    inside = np.logical_xor.accumulate(codes == ord('"'))
+    return int(np.count_nonzero((codes == ord(separator)) & ~inside))
+
+
+def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chunk, int]:
+    """Parse row by row, which can name a bad line. Also return the number of lines."""
+    width = layout.width
+    cells: list[str] = []
+    lines, end = [], line - 1
+    for row in records(block.decode(), layout.separator, name, line):
+        end = row.end
+        if len(row.cells) == width:
+            cells += row.cells
+        elif fits(row.cells, width) or fits(row.cells, 0):
+            cells += (row.cells + [""] * width)[:width]
+        else:
+            raise ragged(name, row, width)
+        lines.append(row.line)
+    frame = by_place(cells[place::width] for place in range(width))
+    return Chunk(
+        frame.select(pl.all().replace("", None)), np.array(lines, np.int64)
+    ), end - line + 1
+
+
+def _without_blanks(chunk: Chunk, width: int) -> Chunk:
+    """Drop the rows that hold nothing. In a table of one column, those are missing cells."""
+    blank = np.full(len(chunk.lines), width > 1)  # (rows,)
+    for column in chunk.cells:
+        if not blank.any():
+            return chunk
+        # The first column clears nearly every row, and comparing is quicker than trimming.
+        if column.dtype == pl.String and (column < "!").any():
+            column = column.str.strip_chars().replace("", None)
+        blank &= column.is_null().to_numpy()
+    return chunk.where(~blank)
+
+
+def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
+    """Hold back a last row that says "Total" until it is clear that no row follows."""
+    held, rows = None, 0
+    for chunk in chunks:
+        if not len(chunk.lines):
+            continue
+        if held is not None:
+            yield held
+        held, rows = None, rows + len(chunk.lines)
+        if rows > 1 and _ends_in_totals(chunk, is_all=rows == len(chunk.lines)):
+            held = Chunk(chunk.cells[-1:], chunk.lines[-1:])
+            chunk = Chunk(chunk.cells[:-1], chunk.lines[:-1])
+        if len(chunk.lines):
+            yield chunk
+    if not rows:
+        raise TableError(f"{source.name} has no rows below its header.")
+    if held is not None:
+        source.note(f"Left out {source.unit} {held.lines[0]}, which holds totals.")
+
+
+def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
+    """A totals row has a label of its own and numbers, and a gap or a number that is a sum.
+
+    With any other label or none, it has two numbers or more, and each is just its column's sum.
+    """
+    last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
+    filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
+    if len(filled) < 2:
+        return False
+    if not header.is_totals_label(last[filled[0]]):
+        sums = filled if numbers.marks_of(last[filled[0]]) else filled[1:]
+        is_long = is_all and len(chunk.lines) > _FEWEST_SUMMED and len(sums) > 1
+        return is_long and all(_ends_in_sum(chunk[place], is_all, 1e-9) for place in sums)
+    if (chunk[filled[0]].str.strip_chars() == last[filled[0]]).sum() > 1:
+        return False
+    if not all(numbers.marks_of(last[place]) for place in filled[1:]):
+        return False
+    return len(filled) < len(last) or any(
+        _ends_in_sum(chunk[place], is_all) for place in filled[1:]
+    )
+
+
+def _ends_in_sum(cells: pl.Series, is_all: bool, slack: float = _ROUNDING) -> bool:
+    values, _ = numbers.parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
+    last, total = abs(float(values[-1])), abs(float(np.nansum(values[:-1])))
+    # A number that is the only one above it is no sum.
+    if np.count_nonzero(values[:-1]) < 2 or not total:
+        return False
+    # The chunk may hold only the last of the rows that were summed.
+    return math.isclose(last, total, rel_tol=slack) or (not is_all and last > total)

@@ -1,0 +1,213 @@
+"""Opens what Python holds: frames, arrays, and lists of rows or dicts. Cells keep their types."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dtree_export.errors import TableError
+from dtree_export.model.columns import MAX_WHOLE, as_text
+from dtree_export.model.interpreter import plain
+from dtree_export.support.formatting import counted
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.source import Chunk, Source, new_category_type
+from dtree_export.tables.types.spelling import MARKERS, fold_name
+
+_SAMPLE = 2000
+
+
+def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
+    """Open a table that is in memory. A column is converted only when it is asked for."""
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return _source("the frame", data.columns, data.shape, data.to_series)
+    if hasattr(data, "iloc") and data.ndim == 2:
+        names = [str(name) for name in data.columns]
+        source = _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
+        places = [at for at, dtype in enumerate(data.dtypes) if dtype.name == "category"]
+        return replace(source, declared=dict.fromkeys(places, "category"))
+    if isinstance(data, np.ndarray) and hasattr(data, "mask"):
+        data = data.tolist()
+    if isinstance(data, np.ndarray) and data.ndim == 1 and (fields := data.dtype.names):
+        shape = (len(data), len(fields))
+        return _source("the array", fields, shape, lambda at: _from_array(data[fields[at]]))
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        header = [str(name) for name in data[0]] if options.get("header") and len(data) else None
+        array = np.asarray(data[1:] if header else data)
+        return _source("the array", header, array.shape, lambda at: _from_array(array[:, at]))
+    if isinstance(data, Mapping | bytes) or hasattr(data, "read") or not isinstance(data, Iterable):
+        raise TableError(
+            "A table is a path, a pandas or polars frame, a 2-D array, or a list of rows or "
+            f"dicts, not {type(data).__name__}. Put a single row in a list."
+        )
+    rows = list(data)
+    if rows and not isinstance(rows[0], dict | list):
+        rows = list(map(_with_names, rows))
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return _open_dicts(rows, needed)
+    return _open_rows(rows, options.get("header"))
+
+
+def _with_names(row: Any) -> Any:
+    """A pandas row and a named tuple have names, as a dict does."""
+    row = row._asdict() if hasattr(row, "_asdict") else row
+    return dict(row) if hasattr(row, "keys") else row
+
+
+def _source(
+    name: str,
+    header: Sequence[str] | None,
+    shape: tuple[int, ...],
+    column: Callable[[int], pl.Series],
+) -> Source:
+    def chunks(places: Sequence[int]) -> Iterator[Chunk]:
+        cells = pl.DataFrame([column(place).alias(str(place)) for place in places])
+        yield Chunk(cells, np.arange(1, shape[0] + 1))
+
+    return Source(name, header, shape[1], chunks, typed=True, exact=True, is_in_memory=True)
+
+
+def _open_dicts(rows: list[Mapping[Any, Any]], needed: frozenset[str]) -> Source:
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+
+    def column(place: int) -> pl.Series:
+        key = keys[place]
+        if short := next((at for at, row in enumerate(rows, 1) if key not in row), None):
+            # As in `classify`, a misspelt key is not a missing value.
+            if fold_name(str(key)) in needed:
+                raise source.error(short, f"there is no {key!r}. If it is missing, pass None.")
+            source.note("Some rows lack a key that others have. Read those cells as missing.")
+        return from_objects([row.get(key) for row in rows])
+
+    source = _source("the list", [str(key) for key in keys], (len(rows), len(keys)), column)
+    return source
+
+
+def _open_rows(rows: list[Any], has_header: bool | None) -> Source:
+    for at, row in enumerate(rows, 1):
+        if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
+            raise TableError(
+                f"the list, row {at}: the rows must all be lists or all be dicts, and this one is "
+                f"{type(row).__name__}. Put a single row in a list of its own."
+            )
+        if len(row) != len(rows[0]):
+            raise TableError(
+                f"the list, row {at}: it has {counted(len(row), 'cell')}, and the first row has "
+                f"{len(rows[0])}. Pass None for a missing cell."
+            )
+    header = [str(name) for name in rows[0]] if has_header and rows else None
+    body = rows[1:] if header else rows
+    if has_header is None and len(rows) > 2 and _heads_numbers(rows[0], rows[1]):
+        raise TableError(
+            "the list, row 1: it has text above numbers. If it holds the columns' names, pass "
+            "header=True, and otherwise header=False."
+        )
+    shape = (len(body), len(rows[0]) if rows else 0)
+    return _source("the list", header, shape, lambda at: from_objects([row[at] for row in body]))
+
+
+def _heads_numbers(first: Any, second: Any) -> bool:
+    is_words = all(isinstance(cell, str) and cell and cell not in MARKERS for cell in first)
+    return is_words and any(isinstance(plain(cell), float) for cell in second)
+
+
+def from_objects(cells: list[Any]) -> pl.Series:
+    """Return Python values as a column of one type. A mix of types becomes text."""
+    if not set(map(type, cells)) <= {str, int, bool, float, type(None)}:
+        cells = [int(cell) if isinstance(cell, np.integer) else _plain(cell) for cell in cells]
+    types = set(map(type, cells)) - {type(None)}
+    if float in types and len(types) > 1:
+        cells = [None if cell != cell else cell for cell in cells]
+        types = set(map(type, cells)) - {type(None)}
+    if str in types and len(types) > 1:
+        if all(cell in MARKERS or not cell for cell in cells if isinstance(cell, str)):
+            return from_objects([None if isinstance(cell, str) else cell for cell in cells])
+    elif types <= {str} or types == {bool}:
+        return _series(cells, pl.Boolean if bool in types else pl.String)
+    elif types == {int} and all(abs(cell or 0) < MAX_WHOLE**2 for cell in cells):
+        wide = any(abs(cell or 0) > MAX_WHOLE for cell in cells)
+        return _series(cells, pl.Int128 if wide else pl.Int64)
+    elif types <= {int, float}:
+        return _series([plain(cell) for cell in cells] if int in types else cells, pl.Float64)
+    return _series([None if cell is None else as_text(cell) for cell in cells], pl.String)
+
+
+def _plain(cell: Any) -> object:
+    if type(cell) is int:
+        return cell
+    value = plain(cell)
+    if isinstance(value, str):
+        # A member of an enum of text has its name for a `str`.
+        return str.__str__(value)
+    return value if value is None or isinstance(value, float | bool) else str(value)
+
+
+def _series(cells: list[Any], dtype: type[pl.DataType]) -> pl.Series:
+    try:
+        return pl.Series(cells, dtype=dtype)
+    except UnicodeError as error:
+        raise TableError(f"A cell is not valid Unicode text: {error}.") from None
+
+
+def _from_array(cells: Any) -> pl.Series:
+    if cells.dtype.kind in "biu":
+        return pl.Series(np.ascontiguousarray(cells, cells.dtype.newbyteorder("=")))
+    if cells.dtype.kind == "f":
+        return pl.Series(np.ascontiguousarray(cells, np.float64))
+    if cells.dtype.kind in "Mm":
+        return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
+    return from_objects(cells.tolist())
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Convert a column through NumPy, as polars' own way needs pyarrow."""
+    dtype = column.dtype
+    if dtype.name == "category":
+        distinct = _from_array(np.asarray(column.cat.categories))
+        return _expand(distinct, column.cat.codes.to_numpy())
+    if getattr(dtype, "tz", None) is not None:
+        return _from_array(column.dt.tz_localize(None).to_numpy())
+    if dtype.name == "object" or getattr(dtype, "storage", None) == "python":
+        return _from_pointers(np.asarray(column.array))
+    if isinstance(dtype, np.dtype):
+        return _from_array(column.to_numpy())
+    codes, distinct = column.factorize()
+    return _expand(_from_array(np.asarray(distinct)), codes)
+
+
+def _from_pointers(cells: Any) -> pl.Series:
+    """Equal cells are mostly one object, and addresses hash several times as fast as text."""
+    import pandas as pd
+
+    addresses = np.frombuffer(cells.tobytes(), np.intp)  # (rows,)
+    if len(cells) < 10 * _SAMPLE or 2 * len(pd.unique(addresses[:_SAMPLE])) > _SAMPLE:
+        return _from_distinct_objects(cells)
+    codes, distinct = pd.factorize(addresses)
+    # Codes are given in order of first appearance.
+    examples = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))  # (objects,)
+    return _expand(from_objects(cells[examples].tolist()), codes)
+
+
+def _from_distinct_objects(cells: Any) -> pl.Series:
+    """polars takes an array of text and None far quicker than a list whose types are checked."""
+    import pandas as pd
+
+    for blanked in (False, True):
+        with suppress(TypeError, UnicodeError, pl.exceptions.PolarsError):
+            texts: Any = (
+                np.where(pd.isna(cells), np.array(None), cells).tolist() if blanked else cells
+            )
+            return pl.Series(texts, dtype=pl.String)
+    return from_objects(cells.tolist())
+
+
+def _expand(distinct: pl.Series, codes: Any) -> pl.Series:
+    if distinct.dtype == pl.String:
+        distinct = distinct.cast(new_category_type())
+    places = codes.astype(np.uint32)
+    places[codes < 0] = len(distinct)
+    return distinct.extend_constant(None, 1).rechunk().gather(places)

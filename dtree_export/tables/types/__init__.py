@@ -1,0 +1,1 @@
+"""What each column holds: numbers or categories, and which cells are missing."""

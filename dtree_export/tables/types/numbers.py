@@ -1,0 +1,109 @@
+"""The ways in which people write a number."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dtree_export.model.columns import MAX_WHOLE
+
+# NFKC would do this too, but would also read "10²" as 102.
+_PLAIN = dict(
+    zip(
+        "０１２３４５６７８９．，＋－％（）−–’\xa0\u202f\u2009",
+        "0123456789.,+-%()--'   ",
+        strict=True,
+    )
+)
+_TO_PLAIN = str.maketrans(_PLAIN)
+_UNITS = "%$€£¥￥₹₽₩₪₺"
+_UNIT = f"[{_UNITS}]"
+_OTHER = {".": ",", ",": "."}
+
+
+def _shape(mark: str) -> str:
+    """Return a pattern, for Python and polars alike, of the numbers with this decimal mark."""
+    point, group = f"[{mark}]", f"[{_OTHER[mark]} ']"
+    plain = f"(?:[0-9]+(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    # India groups in twos above the thousands.
+    twos = "(?:,[0-9]{2})*" if mark == "." else ""
+    grouped = f"[1-9][0-9]{{0,2}}{twos}(?:{group}[0-9]{{3}})+(?:{point}[0-9]*)?"
+    amount = f"(?:{_UNIT} ?-?)?(?:{plain}|{grouped})(?: ?{_UNIT})?"
+    return rf"^(?:[-+]?{amount}|{amount}-|(?:{_UNIT} ?)?\({amount}\)|[-+]?(?i:inf|infinity))$"
+
+
+_SHAPES = {mark: _shape(mark) for mark in _OTHER}
+_NOT_A_NUMBER = r"[a-df-hj-mo-su-xzA-DF-HJ-MO-SU-XZ]"
+
+
+@cache
+def _compiled(mark: str) -> re.Pattern[str]:
+    return re.compile(_SHAPES[mark])
+
+
+def marks_of(text: str) -> str:
+    """Return the decimal marks under which one cell is a number: none, one or both."""
+    if text.isascii() and text.isdigit():
+        return ".,"
+    text = text.translate(_TO_PLAIN)
+    return "".join(mark for mark in _SHAPES if _compiled(mark).match(text))
+
+
+def shown_mark(columns: Iterable[Iterable[str]]) -> str | None:
+    """Return the decimal mark that some columns of numbers show, unless they disagree."""
+    shown = {marks for cells in columns for marks in map(marks_of, cells) if len(marks) == 1}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def is_number(text: pl.Expr) -> pl.Expr:
+    """Tell which cells are numbers, under either mark."""
+    return text.str.contains("|".join(_SHAPES.values()))
+
+
+def might_hold_numbers(texts: pl.Series) -> bool:
+    """A quick test that spares columns of words the rest."""
+    return not texts.str.contains(_NOT_A_NUMBER).all()
+
+
+def parse(texts: pl.Series, usual: str) -> tuple[NDArray[np.float64], str | None]:
+    """Return each trimmed text's number, or NaN, and the decimal mark that the texts show.
+
+    That is the mark that more of them need. If there is none, they are read with the `usual` one.
+    """
+    texts = texts.str.replace_many(_PLAIN)
+    fits = {mark: texts.str.contains(shape).to_numpy() for mark, shape in _SHAPES.items()}
+    lead = int(fits["."].sum()) - int(fits[","].sum())
+    shown = None if lead == 0 else "." if lead > 0 else ","
+    mark = shown or usual
+    digits = texts.str.strip_chars(f"{_UNITS}+-() ").str.replace_many(
+        {_OTHER[mark]: "", " ": "", "'": "", mark: "."}
+    )
+    sizes = digits.cast(pl.Float64, strict=False).to_numpy()
+    negative = texts.str.contains(r"^[^0-9]*[-(]|-$").to_numpy()
+    return np.where(fits[mark], np.where(negative, -sizes, sizes), np.nan), shown
+
+
+def with_mark(texts: pl.Series, mark: str) -> pl.Series:
+    """Return the texts that have a point, or those that have a comma."""
+    return texts.filter(texts.str.replace_many(_PLAIN).str.contains(mark, literal=True))
+
+
+def units_in(texts: pl.Series) -> list[str]:
+    """Return the percent and currency signs that some numbers carry."""
+    return sorted(texts.str.extract(f"({_UNIT})").drop_nulls().unique())
+
+
+def has_leading_zero(texts: pl.Series) -> bool:
+    """Tell whether any text starts as `007` does. Comparing is far quicker than a pattern."""
+    return texts.is_between(pl.lit("00"), pl.lit("0:"), closed="left").any()
+
+
+def are_codes(texts: pl.Series, numbers: NDArray[np.float64]) -> bool:
+    """Whole numbers are codes if reading them as numbers would lose a zero or a digit."""
+    if not texts.str.contains("^[-+]?[0-9]+$").all():
+        return False
+    large = texts.filter(np.abs(numbers) >= MAX_WHOLE)
+    return has_leading_zero(texts) or any(text.lstrip("+-") != str(MAX_WHOLE) for text in large)

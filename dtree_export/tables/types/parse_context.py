@@ -1,0 +1,105 @@
+"""Reads text as numbers in one table's convention, for training and prediction alike."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dtree_export.errors import TableError
+from dtree_export.support.formatting import listed, quoted
+from dtree_export.tables.options import TableOptions
+from dtree_export.tables.source import MANY_ROWS, Codes, Source
+from dtree_export.tables.types import numbers
+from dtree_export.tables.types.spelling import markers
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, its options, and what has been found out about its columns."""
+
+    source: Source
+    options: TableOptions
+    # The decimal mark of the table that a tree was trained on.
+    trained_decimal: str | None = None
+    # Sentences with a gap, and the columns that go in each.
+    findings: dict[str, dict[str, None]] = field(default_factory=dict)
+    # The decimal marks of the columns in which the mark mattered.
+    marks: set[str] = field(default_factory=set)
+
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark for a column that does not show one, if anything settles it."""
+        trained = self.trained_decimal if self.trained_decimal != self.source.separator else None
+        return self.options.get("decimal") or self.source.decimal or trained
+
+    @property
+    def plain_type(self) -> type[pl.DataType] | None:
+        """The type to which polars can cast text with no risk of misreading it, if any."""
+        if any(map(numbers.marks_of, self.options.get("missing") or ())):
+            return None
+        is_point = self.decimal == "." or (self.decimal is None and self.source.separator != ";")
+        return pl.Float64 if is_point else pl.Int64
+
+    def find(self, sentence: str, item: str) -> None:
+        self.findings.setdefault(sentence, {})[item] = None
+
+    def notes(self) -> list[str]:
+        """Return one line for each kind of finding."""
+        return list(map(self.finding, self.findings))
+
+    def finding(self, sentence: str) -> str:
+        return sentence.format(listed(list(self.findings[sentence])))
+
+    def blanks(self, texts: pl.Series, usual: frozenset[str]) -> NDArray[np.bool_]:
+        """Tell which of some trimmed texts mean missing."""
+        blank = markers(self.options, usual)
+        if len(texts) < MANY_ROWS:
+            return np.array([text in blank for text in texts.to_list()], bool)
+        return texts.is_in(list(blank)).to_numpy()
+
+    def without_markers(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Blank out the numbers that `--missing` names, such as -999, however they are written."""
+        given = [text for text in self.options.get("missing") or () if numbers.marks_of(text)]
+        if not given:
+            return cells
+        named, _ = numbers.parse(pl.Series(given), self.decimal or ".")
+        return np.where(np.isin(cells, named), np.nan, cells)
+
+    def parse(self, texts: pl.Series) -> tuple[NDArray[np.float64], str | None]:
+        """Return each trimmed text's number, or NaN, and the decimal mark that the texts show."""
+        if not numbers.might_hold_numbers(texts):
+            return np.full(len(texts), np.nan), None
+        return numbers.parse(texts, self.decimal or ".")
+
+    def check_numbers(self, name: str, texts: pl.Series, shown: str | None) -> None:
+        """Refuse a column of numbers that could be read in two ways, and note how it was read."""
+        place = f"{self.source.name}, column {quoted(name)}"
+        commas, points = numbers.with_mark(texts, ","), numbers.with_mark(texts, ".")
+        doubtful = commas if len(commas) or self.source.separator != ";" else points
+        if len(doubtful) and not (shown or self.decimal):
+            raise TableError(
+                f"{place}: nothing tells whether the mark in {quoted(doubtful[0])} stands before "
+                "decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
+            )
+        if shown and shown != self.options.get("decimal", shown):
+            raise TableError(
+                f"{place}: its numbers have the decimal mark {shown!r}, and --decimal names the "
+                "other. Leave out --decimal, or pass --categorical."
+            )
+        mark = shown or self.decimal or "."
+        if len(commas) or (mark == "," and len(points)):
+            self.marks.add(mark)
+            style = "1.234,5" if mark == "," else "1,234.5"
+            self.find(f"Read numbers in the style {style} in {{}}.", quoted(name))
+        if len(units := numbers.units_in(texts)) > 1:
+            raise TableError(
+                f"{place}: it mixes {' and '.join(units)}. Use one unit, or pass --categorical."
+            )
+        if units:
+            self.find("Read numbers without their sign, so 12% as 12, in {}.", quoted(name))
+
+
+def first_row(codes: Codes, flagged: NDArray[np.bool_]) -> int:
+    """Return the first row whose distinct value is flagged."""
+    return int(np.append(flagged, False)[codes].argmax())

@@ -1,0 +1,1 @@
+"""Turns a pruned tree's arrays into the model's nodes."""

@@ -1,0 +1,1 @@
+"""Grows a tree a level at a time, as arrays."""

@@ -1,0 +1,1 @@
+"""Infers the task, and bins the features and the target for counting."""

@@ -1,0 +1,1 @@
+"""Chooses which of a grown tree's splits to keep."""

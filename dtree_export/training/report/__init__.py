@@ -1,0 +1,1 @@
+"""What training tells its user: the summary and the trace."""

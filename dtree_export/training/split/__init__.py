@@ -1,0 +1,1 @@
+"""Finds each feature's best split in each node of a level."""

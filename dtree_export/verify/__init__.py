@@ -1,0 +1,1 @@
+"""Runs generated code with its real toolchain, and compares it with the interpreter."""

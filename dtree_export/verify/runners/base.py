@@ -1,0 +1,183 @@
+"""What runners share: jobs, child processes, and the lines that a driver reads and prints."""
+
+import contextlib
+import os
+import shutil
+import signal
+import struct
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.generate import render
+from dtree_export.errors import ToolchainError
+from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.verify.test_rows import Row
+
+_BASE_SECONDS = 120
+
+
+class CodeFailure(Exception):
+    """The code did not compile, crashed or ran out of time."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some code, the tree and options that it is meant to follow, and rows to try."""
+
+    emitter: BaseEmitter
+    text: str
+    rows: Sequence[Row]
+
+
+class Outcome(NamedTuple):
+    """An answer, or with `label` None a refusal of some `kind`, if the language has kinds."""
+
+    label: Value | None
+    # The place in the classes and the probability of each label that has any.
+    shares: tuple[tuple[int, float], ...] = ()
+    kind: str = ""
+
+
+def find(program: str, advice: str) -> str:
+    """Return a program's path, or say that it is absent."""
+    found = shutil.which(program)
+    if found is None:
+        raise ToolchainError(f"Cannot run the code: {program} is not on PATH. {advice}")
+    return str(Path(found).absolute())
+
+
+@contextlib.contextmanager
+def started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a process, and at the end stop it and all that it started."""
+    try:
+        process = subprocess.Popen(command, start_new_session=True, **options)
+    except OSError as error:
+        raise ToolchainError(f"Cannot start {command[0]}: {error.strerror}.") from None
+    with process:
+        try:
+            yield process
+        finally:
+            if os.name == "posix":
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+
+
+class BaseRunner:
+    """Runs any number of jobs in one go, within `folder`."""
+
+    # Whether a cell may be of the wrong type, or absent.
+    is_dynamic: ClassVar[bool] = False
+    # The language's name for each error of the interpreter, where it tells them apart.
+    errors: ClassVar[Mapping[type, str]] = {}
+    # What runs the code, for the verdict.
+    title: str
+
+    def __init__(self, folder: Path, dialect: str | None = None) -> None:
+        self.folder = folder
+        self.dialect = dialect
+        self.seconds: float = _BASE_SECONDS
+        # The features and the classes that each job's code lists, in a language that has lists.
+        self.lists: dict[int, list[list[Value]]] = {}
+
+    def holds(self, feature: Column, row: Row) -> bool:
+        """Whether a caller in this language could pass a row's cell at all."""
+        if self.is_dynamic or feature.name not in row:
+            return self.is_dynamic
+        cell = row[feature.name]
+        return cell is None or kind_of(cell) == feature.kind
+
+    def run(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
+        """Return an outcome for each row of each job."""
+        self.seconds += sum(len(job.text) / 10_000 + len(job.rows) / 500 for job in jobs)
+        outcomes = self.outcomes(jobs)
+        if len(outcomes) != sum(len(job.rows) for job in jobs):
+            raise CodeFailure("It did not give one answer for each row.")
+        stream = iter(outcomes)
+        return [[next(stream) for _ in job.rows] for job in jobs]
+
+    def outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
+        """Feed the driver a line for each row: the job's number, then a word for each cell."""
+        command = self.build(jobs)
+        lines = []
+        for number, job in enumerate(jobs):
+            names = [feature.name for feature in job.emitter.model.used]
+            lines += [
+                " ".join([str(number), *(_word(row[n]) if n in row else "!" for n in names)]) + "\n"
+                for row in job.rows
+            ]
+        printed = self.call(command, "".join(lines)).splitlines()
+        try:
+            self.lists = dict(enumerate(map(_lists, printed[: len(jobs)])))
+            return [_outcome(line) for line in printed[len(jobs) :]]
+        except (ValueError, LookupError, struct.error):
+            raise CodeFailure("It printed something that is not an answer.") from None
+
+    def build(self, jobs: Sequence[Job]) -> list[str]:
+        """Write the code and a driver, compile them, and return the command that runs them."""
+        raise NotImplementedError
+
+    def write(self, name: str, text: str) -> str:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="surrogateescape"))
+        return name
+
+    def write_driver(self, name: str, jobs: Sequence[Job], **more: object) -> str:
+        emitters = [job.emitter for job in jobs]
+        template = f"{emitters[0].options.language}/driver.jinja"
+        return self.write(name, render(template, emitters=emitters, **more))
+
+    def call(self, command: Sequence[str], given: str = "", **options: Any) -> str:
+        """Run a command in the folder, under the time limit, and return what it printed."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with started(command, **{"cwd": self.folder, **pipes, **options}) as process:
+            try:
+                printed, complaint = process.communicate(given.encode(), self.seconds)
+            except subprocess.TimeoutExpired:
+                raise CodeFailure(f"It was stopped after {self.seconds:.0f} seconds.") from None
+        if process.returncode:
+            lines = complaint.decode(errors="replace").replace(f"{self.folder}{os.sep}", "")
+            status = f"{Path(command[0]).name} ended with status {process.returncode}."
+            raise CodeFailure("\n".join([status, *(x[:200] for x in lines.splitlines()[:20])]))
+        return printed.decode(errors="replace")
+
+
+# Words hold text as hexadecimal UTF-8 and numbers as their bits, so no driver parses or rounds.
+
+
+def _word(cell: Value | None) -> str:
+    if cell is None:
+        return "-"
+    if isinstance(cell, str):
+        return "s" + cell.encode().hex()
+    if isinstance(cell, bool):
+        return "t" if cell else "f"
+    return "n" + struct.pack(">d", cell).hex()
+
+
+def _value(word: str) -> Value:
+    if word[0] == "s":
+        return bytes.fromhex(word[1:]).decode()
+    if word[0] == "n":
+        return float(struct.unpack(">d", bytes.fromhex(word[1:]))[0])
+    return {"t": True, "f": False}[word]
+
+
+def _lists(line: str) -> list[list[Value]]:
+    """Read `= FEATURES = CLASSES`, which a driver prints for each job before any answer."""
+    _, features, classes = line.split("=")
+    return [list(map(_value, words.split())) for words in (features, classes)]
+
+
+def _outcome(line: str) -> Outcome:
+    """Read `!KIND`, or a label and then a place and a probability in turn."""
+    label, *rest = line.split()
+    if label[0] == "!":
+        return Outcome(None, kind=label[1:])
+    pairs = zip(rest[::2], rest[1::2], strict=True)
+    return Outcome(_value(label), tuple((int(i), float(_value(word))) for i, word in pairs))

@@ -1,0 +1,18 @@
+"""Runs JavaScript with Node.js."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from dtree_export.verify.runners.base import BaseRunner, Job, find
+
+
+class Runner(BaseRunner):
+    title = "Node.js"
+    is_dynamic = True
+    errors: ClassVar = {KeyError: "TypeError", TypeError: "TypeError", ValueError: "RangeError"}
+
+    def build(self, jobs: Sequence[Job]) -> list[str]:
+        node = find("node", "Install Node.js.")
+        for number, job in enumerate(jobs):
+            self.write(f"job{number}.mjs", job.text)
+        return [node, self.write_driver("driver.mjs", jobs)]

@@ -1,0 +1,18 @@
+"""Runs Python with nothing but its standard library."""
+
+import sys
+from collections.abc import Sequence
+from typing import ClassVar
+
+from dtree_export.verify.runners.base import BaseRunner, Job
+
+
+class Runner(BaseRunner):
+    title = "Python"
+    is_dynamic = True
+    errors: ClassVar = {KeyError: "KeyError", TypeError: "TypeError", ValueError: "ValueError"}
+
+    def build(self, jobs: Sequence[Job]) -> list[str]:
+        for number, job in enumerate(jobs):
+            self.write(f"job{number}.py", job.text)
+        return [sys.executable, "-I", "-S", self.write_driver("driver.py", jobs)]
