@@ -20,8 +20,8 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.names import Names
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.detect import open_source
-from dtree_export.tables.source import Chunk, Source, cast, code_type, new_category_type, spread
-from dtree_export.tables.types.parse_context import Reading
+from dtree_export.tables.source import Chunk, Source, cast, code_type, new_category_type, per_row
+from dtree_export.tables.types.parse_context import ParseContext
 
 _ROWS_AT_ONCE = 10_000
 
@@ -78,12 +78,15 @@ def open_stream(
         if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return
-        reading, names = Reading(source, options, decimal), name_columns(model, source, options)
-        features = _matchers(model, names, reading, unseen)
+        context, names = (
+            ParseContext(source, options, decimal),
+            name_columns(model, source, options),
+        )
+        features = _matchers(model, names, context, unseen)
         place = None if labels is False else _target_place(model, names, options, bool(labels))
-        target = None if place is None else Matcher(model.target, place, reading, False)
+        target = None if place is None else Matcher(model.target, place, context, False)
         matchers = [*features, target] if target else features
-        if not whole_rows and (plain := reading.plain_type):
+        if not whole_rows and (plain := context.plain_type):
             source.shortcuts.update({str(m.place): plain for m in features if not m.column.values})
         every = whole_rows or not source.typed
         places = range(len(names.all)) if every else sorted({m.place for m in matchers})
@@ -94,12 +97,12 @@ def open_stream(
             notice(line)
 
 
-def _matchers(model: Model, names: Names, reading: Reading, unseen: Unseen) -> list[Matcher]:
+def _matchers(model: Model, names: Names, context: ParseContext, unseen: Unseen) -> list[Matcher]:
     reaches = {name: max(-own[0], own[-1]) for name, own in model.thresholds.items()}
     strict = unseen == "error"
     is_converted = (model.training or {}).get("algorithm") == "scikit-learn"
     return [
-        Matcher(f, place_of(f, names, model), reading, strict, reaches.get(f.name), is_converted)
+        Matcher(f, place_of(f, names, model), context, strict, reaches.get(f.name), is_converted)
         for f in model.used
     ]
 
@@ -151,7 +154,7 @@ def _joined(parts: list[Any]) -> TypedColumn:
     values = dict.fromkeys(value for part in parts for value in part.values)
     places = {value: place for place, value in enumerate(values)}
     narrow = code_type(len(places))
-    codes = [spread(np.array([places[v] for v in p.values], narrow), p.codes, -1) for p in parts]
+    codes = [per_row(np.array([places[v] for v in p.values], narrow), p.codes, -1) for p in parts]
     return Categories(first.name, np.concatenate(codes), tuple(places))
 
 

@@ -14,9 +14,9 @@ from dtree_export.errors import TableError, UnseenValueError, option
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.support.formatting import counted, listed, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
-from dtree_export.tables.source import Chunk, code_type, factorize, floats, spread, tally
-from dtree_export.tables.types.infer import as_words
-from dtree_export.tables.types.parse_context import Reading, first_row
+from dtree_export.tables.source import Chunk, code_type, count_codes, factorize, floats, per_row
+from dtree_export.tables.types.infer import cast_to_text
+from dtree_export.tables.types.parse_context import ParseContext, first_row
 from dtree_export.tables.types.spelling import (
     BOOLEANS,
     MARKERS,
@@ -37,7 +37,7 @@ class Matcher:
 
     column: Column
     place: int
-    reading: Reading
+    context: ParseContext
     refuses_unseen: bool
     # How far from 0 the tree's thresholds for this column go.
     reach: float | None = None
@@ -56,14 +56,14 @@ class Matcher:
         if cells.dtype.is_float():
             cells = cells.cast(pl.Float64).fill_nan(None)
         elif not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
-            cells = as_words(column.name, cells, self.reading)
+            cells = cast_to_text(column.name, cells, self.context)
         codes, distinct = factorize(cells)
         values = self._values(distinct, lambda flagged: lines[first_row(codes, flagged)])
         known = column.positions
         strange = dict.fromkeys(v for v in values if v is not None and v not in known)
         extra = {value: place for place, value in enumerate(strange, len(known))}
         places = [-1 if value is None else known.get(value, extra.get(value)) for value in values]
-        codes = spread(np.array(places, code_type(len(known) + len(extra))), codes, -1)
+        codes = per_row(np.array(places, code_type(len(known) + len(extra))), codes, -1)
         typed = Categories(column.name, codes, column.values + tuple(extra))
         if extra:
             self._count_unseen(typed, lines)
@@ -90,15 +90,15 @@ class Matcher:
                 "which the tree has not seen. "
                 f"To answer anyway, use {option('unseen', 'fallback')}."
             )
-            raise UnseenValueError(str(self.reading.source.error(lines[row], problem)))
-        rows = tally(typed.codes, len(typed.values))[known:].tolist()
+            raise UnseenValueError(str(self.context.source.error(lines[row], problem)))
+        rows = count_codes(typed.codes, len(typed.values))[known:].tolist()
         self._unseen_rows += sum(rows)
         self._unseen.update(dict(zip(typed.values[known:], rows, strict=True)))
         # A column of identifiers must not make memory grow with the file.
         self._unseen = Counter(dict(self._unseen.most_common(_MOST_COUNTED)))
 
     def _check_scale(self, numbers: NDArray[np.float64]) -> None:
-        source = self.reading.source
+        source = self.context.source
         is_workbook = source.unit == "row" and not source.typed
         if (
             is_workbook
@@ -113,18 +113,18 @@ class Matcher:
 
     def _wrong(self, line: int, cell: object) -> TableError:
         wanted = "true or false" if self.column.kind == "boolean" else "a number"
-        return self.reading.source.error(
+        return self.context.source.error(
             line,
             f"{quoted(cell)} in column {quoted(self.column.name)} is not {wanted}. Mend it, or "
             f"name it with {option('missing')} if it means missing.",
         )
 
     def _numbers(self, cells: pl.Series, lines: Lines) -> NDArray[np.float64]:
-        reading = self.reading
+        context = self.context
         if cells.dtype.is_numeric() or (cells.dtype == pl.Boolean and self.takes_booleans):
-            return reading.without_markers(floats(cells))
-        cells = as_words(self.column.name, cells, reading)
-        if cells.dtype == pl.String and (plain := reading.plain_type):
+            return context.without_markers(floats(cells))
+        cells = cast_to_text(self.column.name, cells, context)
+        if cells.dtype == pl.String and (plain := context.plain_type):
             numbers = cells.cast(plain, strict=False)
             if numbers.null_count() == cells.null_count():
                 return floats(numbers)
@@ -133,27 +133,27 @@ class Matcher:
         if bad.any():
             row = first_row(codes, bad)
             raise self._wrong(lines[row], cells[row])
-        result: NDArray[np.float64] = spread(parsed, codes, np.nan)
+        result: NDArray[np.float64] = per_row(parsed, codes, np.nan)
         return result
 
     def _parse(self, texts: pl.Series) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Return each trimmed text's number, or NaN, and whether it is a bad cell."""
-        parsed, shown = self.reading.parse(texts)
-        parsed[blank := self.reading.blanks(texts, NUMBER_MARKERS)] = np.nan
-        self.reading.check_numbers(self.column.name, texts.filter(~np.isnan(parsed)), shown)
+        parsed, shown = self.context.parse(texts)
+        parsed[blank := self.context.blanks(texts, NUMBER_MARKERS)] = np.nan
+        self.context.check_numbers(self.column.name, texts.filter(~np.isnan(parsed)), shown)
         if self._takes_fractions and (texts.str.contains("%").to_numpy() & (parsed > 1)).any():
             raise TableError(
-                f"{self.reading.source.name}, column {quoted(self.column.name)}: 12% is read as "
+                f"{self.context.source.name}, column {quoted(self.column.name)}: 12% is read as "
                 "12, and the tree splits this column between -1 and 1. If it learned from "
                 "fractions, as a workbook holds percentages, give 0.12. If not, drop the % signs."
             )
-        return self.reading.without_markers(parsed), np.isnan(parsed) & ~blank
+        return self.context.without_markers(parsed), np.isnan(parsed) & ~blank
 
     def _values(self, distinct: pl.Series, line_of: Callable[[Any], int]) -> list[Value | None]:
         """Return the value that each distinct cell stands for, None if it is missing."""
         kind = self.column.kind
         if kind == "number" and distinct.dtype.is_numeric():
-            return _tidy(self.reading.without_markers(floats(distinct)))
+            return _tidy(self.context.without_markers(floats(distinct)))
         texts = distinct.to_list()
         if distinct.dtype != pl.String:
             texts = [as_text(cell if isinstance(cell, int) else float(cell)) for cell in texts]
@@ -166,7 +166,7 @@ class Matcher:
             values = _tidy(parsed)
         else:
             values = [BOOLEANS.get(text.lower()) for text in spellings]
-            blank = markers(self.reading.options, MARKERS)
+            blank = markers(self.context.options, MARKERS)
             bad = np.array([t.lower() not in BOOLEANS and t not in blank for t in spellings], bool)
         for place, text in enumerate(spellings):
             if text in self._exact:
@@ -178,7 +178,7 @@ class Matcher:
     def _spelt(self, text: str) -> Value | None:
         """An exact match wins, then a missing marker, then the only value that is spelt alike."""
         trimmed = text.strip()
-        own = text if self.reading.source.exact else trimmed
+        own = text if self.context.source.exact else trimmed
         for spelling in (text, trimmed):
             if spelling in self._exact:
                 return self._exact[spelling]
@@ -197,11 +197,11 @@ class Matcher:
 
     @cached_property
     def _markers(self) -> frozenset[str]:
-        return markers(self.reading.options, frozenset() if self.reading.source.exact else MARKERS)
+        return markers(self.context.options, frozenset() if self.context.source.exact else MARKERS)
 
     @cached_property
     def _keeps_case(self) -> bool:
-        return case_matters(map(str, self.column.values), self.reading.options)
+        return case_matters(map(str, self.column.values), self.context.options)
 
     @cached_property
     def _alike(self) -> dict[str, Value | None]:

@@ -8,7 +8,7 @@ from dtree_export.model.columns import Column, as_text
 from dtree_export.model.tree import Model
 from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.layout import header
-from dtree_export.tables.layout.detect import Expectation
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Rows, Source, repeated

@@ -13,16 +13,16 @@ from dtree_export.errors import OptionError, TableError, notice
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.layout import header
-from dtree_export.tables.layout.detect import Expectation
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.detect import open_source
-from dtree_export.tables.source import Chunk, Rows, Source, Wish
+from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source
 from dtree_export.tables.types.gather import gather
-from dtree_export.tables.types.infer import Words, finish, survey
+from dtree_export.tables.types.infer import TextColumn, infer_type, merge_spellings
 from dtree_export.tables.types.leave_out import EMPTY, missing_rows, reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
-from dtree_export.tables.types.parse_context import Reading
+from dtree_export.tables.types.parse_context import ParseContext
 from dtree_export.tables.types.spelling import fold_name
 
 _COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
@@ -39,7 +39,7 @@ class _Roles:
     features: list[int]
     # The features that a user named, which are never left out.
     kept: set[int]
-    wishes: Mapping[int, Wish]
+    declared: Mapping[int, DeclaredType]
 
 
 def read_table(data: Any, options: TableOptions, weight: str | int | None = None) -> Table:
@@ -48,15 +48,15 @@ def read_table(data: Any, options: TableOptions, weight: str | int | None = None
     with open_source(data, options, expected, again=True) as source:
         if not source.width:
             raise TableError(f"{source.name} is empty: it has no rows.")
-        reading = Reading(source, options)
+        context = ParseContext(source, options)
         roles = _roles(source, options, weight)
-        whole = _gather(roles, reading)
+        whole = _gather(roles, context)
     rows = len(whole.lines)
-    whole, target, weights = _usable_rows(whole, roles, reading)
-    features = _features(whole, rows, roles, reading)
-    target = finish(target, reading)
-    notes = (*_header_notes(source, options), *source.notes, *reading.notes())
-    return Table(features, target, weights, _described(roles.names, reading), notes)
+    whole, target, weights = _usable_rows(whole, roles, context)
+    features = _features(whole, rows, roles, context)
+    target = merge_spellings(target, context)
+    notes = (*_header_notes(source, options), *source.notes, *context.notes())
+    return Table(features, target, weights, _described(roles.names, context), notes)
 
 
 def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> bool | None:
@@ -96,46 +96,50 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
     for clash, places in clashes.items():
         if places:
             raise OptionError(f"{quoted(names.all[min(places)])} cannot be both {clash}.")
-    wishes: dict[int, Wish] = dict(source.declared)
-    wishes.update(dict.fromkeys(categorical, "category"))
-    wishes.update(
+    declared: dict[int, DeclaredType] = dict(source.declared)
+    declared.update(dict.fromkeys(categorical, "category"))
+    declared.update(
         dict.fromkeys(numeric | ({weighing} if weighing is not None else set()), "number")
     )
     rest.remove(target)
-    return _Roles(names.all, target, weighing, rest, kept | categorical | numeric, wishes)
+    return _Roles(names.all, target, weighing, rest, kept | categorical | numeric, declared)
 
 
 def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
     return {names.resolve(column, f"--{key}") for column in options.get(key, ())}
 
 
-def _gather(roles: _Roles, reading: Reading) -> Chunk:
-    source, number = reading.source, reading.plain_type
+def _gather(roles: _Roles, context: ParseContext) -> Chunk:
+    source, number = context.source, context.plain_type
     places = sorted(at for at in (roles.target, roles.weight, *roles.features) if at is not None)
-    plain = [place for place in places if roles.wishes.get(place) != "category"]
+    plain = [place for place in places if roles.declared.get(place) != "category"]
     whole = gather(source, places, plain if number and not source.typed else (), number or pl.Int64)
     if not len(whole.lines):
         raise TableError(f"{source.name} has no rows.")
     return whole
 
 
-def _survey(whole: Chunk, place: int, roles: _Roles, reading: Reading) -> TypedColumn | Words:
-    return survey(roles.names[place], whole[place], roles.wishes.get(place), whole.lines, reading)
+def _infer_type(
+    whole: Chunk, place: int, roles: _Roles, context: ParseContext
+) -> TypedColumn | TextColumn:
+    return infer_type(
+        roles.names[place], whole[place], roles.declared.get(place), whole.lines, context
+    )
 
 
 def _usable_rows(
-    whole: Chunk, roles: _Roles, reading: Reading
-) -> tuple[Chunk, TypedColumn | Words, NDArray[np.float64] | None]:
+    whole: Chunk, roles: _Roles, context: ParseContext
+) -> tuple[Chunk, TypedColumn | TextColumn, NDArray[np.float64] | None]:
     """Return the rows that have a target and some weight, their target, and their weights."""
-    source, rows = reading.source, len(whole.lines)
-    target = _survey(whole, roles.target, roles, reading)
+    source, rows = context.source, len(whole.lines)
+    target = _infer_type(whole, roles.target, roles, context)
     missing = missing_rows(target)
     if missing.all():
         raise TableError(
             f"{source.name}: the target {quoted(target.name)} has no values. "
             "Name the column to predict with --target."
         )
-    if "target" not in reading.options and missing.mean() > _MOSTLY_EMPTY:
+    if "target" not in context.options and missing.mean() > _MOSTLY_EMPTY:
         raise TableError(
             f"{source.name}: the last column, {quoted(target.name)}, is nearly empty. "
             "Name the column to predict with --target."
@@ -145,14 +149,14 @@ def _usable_rows(
         whole = whole.where(~missing)
     weights = None
     if roles.weight is not None:
-        weights = _weights(_survey(whole, roles.weight, roles, reading), whole, source)
+        weights = _weights(_infer_type(whole, roles.weight, roles, context), whole, source)
         whole, weights = whole.where(weights > 0), weights[weights > 0]
     if len(whole.lines) < rows:
-        target = _survey(whole, roles.target, roles, reading)
+        target = _infer_type(whole, roles.target, roles, context)
     return whole, target, weights
 
 
-def _weights(column: TypedColumn | Words, whole: Chunk, source: Source) -> NDArray[np.float64]:
+def _weights(column: TypedColumn | TextColumn, whole: Chunk, source: Source) -> NDArray[np.float64]:
     assert isinstance(column, Numbers)
     weights = column.cells
     if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
@@ -169,13 +173,15 @@ def _weights(column: TypedColumn | Words, whole: Chunk, source: Source) -> NDArr
     return weights
 
 
-def _features(whole: Chunk, rows: int, roles: _Roles, reading: Reading) -> tuple[TypedColumn, ...]:
-    source = reading.source
+def _features(
+    whole: Chunk, rows: int, roles: _Roles, context: ParseContext
+) -> tuple[TypedColumn, ...]:
+    source = context.source
     columns = {}
     for place in roles.features:
-        column = _survey(whole, place, roles, reading)
+        column = _infer_type(whole, place, roles, context)
         if missing_rows(column).all():
-            reading.find(EMPTY, quoted(column.name))
+            context.find(EMPTY, quoted(column.name))
         else:
             columns[place] = column
     if not columns:
@@ -188,13 +194,13 @@ def _features(whole: Chunk, rows: int, roles: _Roles, reading: Reading) -> tuple
         if reason := reason_to_leave_out(
             column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows
         ):
-            reading.find(reason, quoted(column.name))
+            context.find(reason, quoted(column.name))
             reasons.add(reason)
             del columns[place]
     # Few who pass a frame read the summary.
     for reason in sorted(reasons) if source.is_in_memory else ():
-        notice(reading.finding(reason))
-    return tuple(finish(column, reading) for column in columns.values())
+        notice(context.finding(reason))
+    return tuple(merge_spellings(column, context) for column in columns.values())
 
 
 def _header_notes(source: Source, options: TableOptions) -> list[str]:
@@ -208,11 +214,11 @@ def _header_notes(source: Source, options: TableOptions) -> list[str]:
     return ["There is no header, so the columns are col1, col2, … Name them with --names."]
 
 
-def _described(names: list[str], reading: Reading) -> dict[str, Any]:
+def _described(names: list[str], context: ParseContext) -> dict[str, Any]:
     """Return what it takes to read another file like this one."""
-    options = reading.options
+    options = context.options
     described: dict[str, Any] = {"columns": names}
-    if decimal := options.get("decimal") or (len(reading.marks) == 1 and min(reading.marks)):
+    if decimal := options.get("decimal") or (len(context.marks) == 1 and min(context.marks)):
         described["decimal"] = decimal
     if (missing := options.get("missing")) is not None:
         described["missing"] = sorted(set(missing))

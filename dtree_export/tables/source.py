@@ -16,7 +16,7 @@ _SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
 # A "mixed" column has types, but both numbers and text, so its cells are read as text is.
-Wish = Literal["number", "category", "mixed"] | None
+DeclaredType = Literal["number", "category", "mixed"] | None
 Codes = NDArray[np.signedinteger[Any]]
 
 
@@ -55,7 +55,7 @@ class Source:
     # The decimal mark that the head's numbers show, if they show one.
     decimal: str | None = None
     # The types that the format states, by place.
-    declared: Mapping[int, Wish] = field(default_factory=dict)
+    declared: Mapping[int, DeclaredType] = field(default_factory=dict)
     # Columns of text that the reader of the chunks would as soon have parsed as these numbers.
     shortcuts: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.
@@ -136,12 +136,12 @@ def floats(cells: pl.Series) -> NDArray[np.float64]:
     return cells.to_numpy().astype(np.float64, copy=False)
 
 
-def spread(each: Any, codes: Codes, missing: Any) -> Any:
+def per_row(each: Any, codes: Codes, missing: Any) -> Any:
     """Give each row what its distinct value has in `each`, and `missing` where its code is -1."""
     return np.append(each, np.array(missing, each.dtype)).take(codes)
 
 
-def tally(codes: Codes, count: int) -> NDArray[np.intp]:
+def count_codes(codes: Codes, count: int) -> NDArray[np.intp]:
     """Return the rows of each of `count` distinct values."""
     return np.bincount(codes.astype(np.intp) + 1, minlength=count + 1)[1:]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from dtree_export.errors import TableError
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.layout import header
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.text import LONGEST_LINE
 from dtree_export.tables.source import Rows
@@ -29,18 +30,6 @@ class Record(NamedTuple):
     line: int
     end: int
     cells: list[str]
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """What the reader of a table knows about it beforehand."""
-
-    # Whether the first of some rows is a header, or None if there is no telling.
-    is_header: Callable[[Rows], bool | None]
-    # The folded names of the columns that must be there.
-    needed: frozenset[str] = frozenset()
-    # The folded first lines that show a table to have one column.
-    alone: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

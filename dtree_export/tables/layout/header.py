@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
@@ -13,6 +14,18 @@ from dtree_export.tables.types.spelling import DATE, NUMBER_MARKERS, fold
 _SAMPLE = 30
 _FEWEST_ROWS = 4
 _TOTAL = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合计|总计|合計")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What the reader of a table knows about it beforehand."""
+
+    # Whether the first of some rows is a header, or None if there is no telling.
+    is_header: Callable[[Rows], bool | None]
+    # The folded names of the columns that must be there.
+    needed: frozenset[str] = frozenset()
+    # The folded first lines that show a table to have one column.
+    alone: frozenset[str] = frozenset()
 
 
 def is_blank(cell: str) -> bool:

@@ -10,13 +10,13 @@ import numpy as np
 from dtree_export.errors import TableError
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.readers.text import Blocks
-from dtree_export.tables.source import Chunk, Source, Wish, by_place
+from dtree_export.tables.source import Chunk, DeclaredType, Source, by_place
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)")
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[,{{}}]|['"].*|[^\s,{{}}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_KINDS: dict[str, Wish] = {
+_KINDS: dict[str, DeclaredType] = {
     "numeric": "number",
     "real": "number",
     "integer": "number",
@@ -28,7 +28,7 @@ _CHUNK_CELLS = 1_000_000
 
 class _Attribute(NamedTuple):
     name: str
-    kind: Wish
+    kind: DeclaredType
     values: Sequence[str | None] = ()
 
 

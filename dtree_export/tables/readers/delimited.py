@@ -11,14 +11,8 @@ import polars as pl
 from dtree_export.errors import TableError
 from dtree_export.support.formatting import counted
 from dtree_export.tables.layout import header
-from dtree_export.tables.layout.detect import (
-    Expectation,
-    Layout,
-    find_layout,
-    fits,
-    ragged,
-    records,
-)
+from dtree_export.tables.layout.detect import Layout, find_layout, fits, ragged, records
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.text import Blocks, count, has_lone_return, may_have_leading_zero
 from dtree_export.tables.source import Chunk, Source, by_place

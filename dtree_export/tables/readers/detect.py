@@ -12,7 +12,7 @@ from typing import IO, Any, Literal
 from dtree_export.errors import TableError
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
-from dtree_export.tables.layout.detect import Expectation
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers import text
 from dtree_export.tables.readers.arff import is_arff, open_arff

@@ -8,7 +8,7 @@ import polars as pl
 
 from dtree_export.errors import OptionError, TableError, suggestion
 from dtree_export.support.formatting import named, quoted
-from dtree_export.tables.layout.detect import Expectation
+from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.delimited import open_delimited
 from dtree_export.tables.readers.records import parsing

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
-from dtree_export.tables.source import tally
-from dtree_export.tables.types.infer import Words
+from dtree_export.tables.source import count_codes
+from dtree_export.tables.types.infer import TextColumn
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.spelling import DATE
 
@@ -28,17 +28,17 @@ _MOSTLY = 2 / 3
 _SAMPLE = 20
 
 
-def missing_rows(column: TypedColumn | Words) -> NDArray[np.bool_]:
+def missing_rows(column: TypedColumn | TextColumn) -> NDArray[np.bool_]:
     """Tell which rows have no value."""
     if isinstance(column, Numbers):
         return np.isnan(column.cells)
-    if isinstance(column, Words) and column.blank.any():
+    if isinstance(column, TextColumn) and column.blank.any():
         return np.append(column.blank, True)[column.codes]
     return column.codes < 0
 
 
 def reason_to_leave_out(
-    column: TypedColumn | Words, *, is_first: bool, is_unnamed: bool, rows: int
+    column: TypedColumn | TextColumn, *, is_first: bool, is_unnamed: bool, rows: int
 ) -> str | None:
     """Return the sentence that says why a column with values is no feature, if it is none.
 
@@ -46,11 +46,11 @@ def reason_to_leave_out(
     """
     if is_first and isinstance(column, Numbers) and _counts_rows(column, rows):
         return _IDENTIFIERS
-    if isinstance(column, Words) and _holds_dates(column):
+    if isinstance(column, TextColumn) and _holds_dates(column):
         return _DATES
     if (is_unnamed or _ID_NAME.search(column.name)) and _is_mostly_distinct(column, 2):
         return _IDENTIFIERS
-    if isinstance(column, Words) and _is_mostly_distinct(column, _FEWEST_TEXTS):
+    if isinstance(column, TextColumn) and _is_mostly_distinct(column, _FEWEST_TEXTS):
         sample = column.texts.filter(~column.blank).head(_SAMPLE)
         return _NUMBERS_AS_TEXT if all(marks_of(x.strip()) for x in sample) else _IDENTIFIERS
     return None
@@ -66,17 +66,20 @@ def _counts_rows(column: Numbers, rows: int) -> bool:
     return bool((cells % 1 == 0).all() and np.bincount(cells.astype(np.intp)).max() == 1)
 
 
-def _holds_dates(column: Words) -> bool:
+def _holds_dates(column: TextColumn) -> bool:
     texts = column.texts.filter(~column.blank) if column.blank.any() else column.texts
     return bool(re.match(DATE, texts[0])) and texts.str.contains(DATE).all()
 
 
-def _is_mostly_distinct(column: TypedColumn | Words, fewest: int) -> bool:
+def _is_mostly_distinct(column: TypedColumn | TextColumn, fewest: int) -> bool:
     if isinstance(column, Numbers):
         cells = column.cells[~np.isnan(column.cells)]
         distinct, rows = len(np.unique(cells)), len(cells)
     elif isinstance(column, Categories):
-        distinct, rows = len(column.values), int(tally(column.codes, len(column.values)).sum())
+        distinct, rows = (
+            len(column.values),
+            int(count_codes(column.codes, len(column.values)).sum()),
+        )
     else:
         distinct = int((~column.blank).sum())
         rows = 0 if distinct < fewest else int(np.count_nonzero(~missing_rows(column)))

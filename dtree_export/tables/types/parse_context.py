@@ -15,7 +15,7 @@ from dtree_export.tables.types.spelling import markers
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParseContext:
     """A table, its options, and what has been found out about its columns."""
 
     source: Source

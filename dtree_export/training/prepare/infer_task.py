@@ -11,7 +11,7 @@ from dtree_export.model.tree import MAX_CLASSES
 from dtree_export.support.arrays import Floats
 from dtree_export.support.formatting import quoted
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
-from dtree_export.tables.source import spread
+from dtree_export.tables.source import per_row
 from dtree_export.tables.types.infer import number_categories
 from dtree_export.tables.types.leave_out import reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
@@ -156,7 +156,7 @@ def _sorted(column: TypedColumn) -> TypedColumn:
         return column
     place = {value: index for index, value in enumerate(values)}
     places = np.array([place[value] for value in column.values], column.codes.dtype)
-    return replace(column, codes=spread(places, column.codes, -1), values=values)
+    return replace(column, codes=per_row(places, column.codes, -1), values=values)
 
 
 def _balanced(table: Table) -> Floats:
