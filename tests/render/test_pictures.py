@@ -1,7 +1,9 @@
+import copy
 import io
 import json
 import shutil
 import subprocess
+from functools import partial
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -145,19 +147,33 @@ def test_dollars_are_not_mathematics():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("is_listed", [True, False])
-def test_chinese_uses_an_installed_font_even_one_that_matplotlib_has_not_listed(
-    is_listed, monkeypatch, caplog
-):
+def test_chinese_uses_an_installed_font(caplog):
     chinese_font()
-    manager = font_manager.fontManager
-    if not is_listed:
-        own = [e for e in manager.ttflist if e.fname.startswith(matplotlib.get_data_path())]
-        monkeypatch.setattr(manager, "ttflist", own)
     one, other = (render(trees.fan([label]).model, "png") for label in "清模")
     assert one != other
     assert render(trees.fan(["清"]).model, "pdf").startswith(b"%PDF")
     assert not caplog.records
+
+
+def test_a_font_installed_since_matplotlib_listed_them_is_found_as_the_error_says(cli, tmp_path):
+    stale = copy.copy(font_manager.fontManager)
+    stale.ttflist = [e for e in stale.ttflist if e.fname.startswith(matplotlib.get_data_path())]
+    listing = tmp_path / f"fontlist-v{stale.__version__}.json"
+    font_manager.json_dump(stale, listing)
+    trees.fan(["清"]).save(tmp_path / "tree.json")
+    plot = partial(cli, "plot", "tree.json", "-o", "tree.png", env={"MPLCONFIGDIR": str(tmp_path)})
+    assert f"delete fontlist-*.json in {tmp_path}" in plot(status=2).stderr
+    assert "findfont" not in plot("--font", chinese_font()).stderr
+    listing.unlink()
+    assert "findfont" not in plot().stderr
+
+
+def test_a_font_file_keeps_its_style_and_falls_back_for_other_characters():
+    chinese_font()
+    file = f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSerif-BoldItalic.ttf"
+    model = trees.fan(["清"]).model
+    assert render(model, "png", font=file) != render(model, "png", font="DejaVu Serif")
+    assert b"DejaVuSerif-BoldItalic" in render(model, "pdf", font=file)
 
 
 @pytest.mark.filterwarnings("error")

@@ -3,10 +3,12 @@
 import io
 import math
 
+from matplotlib import get_cachedir
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 from matplotlib.text import Text
 
@@ -17,11 +19,9 @@ from dtree_export.render.picture.shapes import Rectangle, Sheet
 
 _POINTS_AN_INCH = 72
 _DPI, _LEAST_DPI = 144, 72
-# Larger pictures are drawn more coarsely, and past the least that is legible, refused.
+# A picture past the first size is drawn more coarsely, and one past the second is refused.
 _AMPLE_PIXELS, _MOST_PIXELS = 4e6, 80e6
-_CURVE, _LINE = Path.CURVE3, Path.LINETO
-_EDGE_CODES = [Path.MOVETO, _LINE, Path.CURVE4, Path.CURVE4, Path.CURVE4, _LINE]
-_BOX_CODES = [Path.MOVETO, *[_LINE, _CURVE, _CURVE] * 4, Path.CLOSEPOLY]
+_EDGE_CODES = [Path.MOVETO, Path.LINETO, *[Path.CURVE4] * 3, Path.LINETO]
 
 
 def to_figure(sheet: Sheet, fonts: Fonts) -> Figure:
@@ -30,9 +30,9 @@ def to_figure(sheet: Sheet, fonts: Fonts) -> Figure:
         sample = " ".join(f"{each} (U+{ord(each):04X})" for each in sorted(fonts.lacking)[:3])
         raise ExportError(
             f"No installed font has {sample}, which this tree's labels need. Install one that "
-            "does (for Chinese on Debian or Ubuntu: apt install fonts-wqy-microhei), name a font "
-            f"file with {option('font')}, or write .svg or .html, which "
-            "use the viewer's fonts."
+            "does (for Chinese on Debian or Ubuntu: apt install fonts-wqy-microhei) and delete "
+            f"fontlist-*.json in {get_cachedir()}, so that matplotlib finds it. Or name a font "
+            f"file with {option('font')}, or write .svg or .html, which use the viewer's fonts."
         )
     width, height = sheet.width / _POINTS_AN_INCH, sheet.height / _POINTS_AN_INCH
     dpi = min(_DPI, max(_LEAST_DPI, int(math.sqrt(_AMPLE_PIXELS / (width * height)))))
@@ -75,17 +75,8 @@ def _add_shapes(axes: Axes, sheet: Sheet) -> None:
 
 
 def _outline(box: Rectangle) -> Path:
-    left, top, right, bottom = box.x, box.y, box.x + box.width, box.y + box.height
-    r = box.radius
-    points = [
-        (left + r, top),
-        *[(right - r, top), (right, top), (right, top + r)],
-        *[(right, bottom - r), (right, bottom), (right - r, bottom)],
-        *[(left + r, bottom), (left, bottom), (left, bottom - r)],
-        *[(left, top + r), (left, top), (left + r, top)],
-        (left + r, top),
-    ]
-    return Path(points, _BOX_CODES)
+    rounded = BoxStyle.Round(pad=0, rounding_size=box.radius)
+    return rounded(box.x, box.y, box.width, box.height, mutation_size=1)
 
 
 def to_png(figure: Figure) -> bytes:

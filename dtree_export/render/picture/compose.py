@@ -88,7 +88,7 @@ class _Painter:
         """Write lines from `y` down, and return where they end."""
         for text in texts:
             width = self.measure(text, style)
-            self.labels.append(Label(text, x, y + style.size, width, style, centred))
+            self.labels.append(Label(text, x, y + style.size, width, style, is_centred=centred))
             y += style.leading
         return y
 
@@ -110,12 +110,14 @@ class _Painter:
 
     def card(self, card: Card, x: float, y: float, size: Point) -> None:
         width, height = size
-        outline, line_width = (INK, 2.4) if card.is_lit else (card.outline, 1.0)
+        outline, stroke = (INK, 2.4) if card.is_lit else (card.outline, 1.0)
         radius = 2 if card.kind == "split" else 7
+        box = Rectangle(x, y, *size, fill=PAPER, outline=LINE, line_width=1.0, radius=radius)
         if card.kind == "hidden":
-            self.rectangles.append(Rectangle(x + 3, y + 3, *size, PAPER, LINE, 1.0, radius))
+            self.rectangles.append(box._replace(x=x + 3, y=y + 3))
+        is_dashed = card.kind == "stop"
         self.rectangles.append(
-            Rectangle(x, y, *size, card.fill, outline, line_width, radius, card.kind == "stop")
+            box._replace(fill=card.fill, outline=outline, line_width=stroke, is_dashed=is_dashed)
         )
         style = _TITLE._replace(colour=SOFT_INK) if card.kind == "hidden" else _TITLE
         below = self.write(card.title, style, x + width / 2, y + _PADDING - 2, centred=True)

@@ -1,26 +1,19 @@
-"""Finds fonts that have a picture's characters, and measures text in them."""
+"""Chooses the font families that matplotlib falls back through, and measures text in them."""
 
-from collections import defaultdict
+import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import matplotlib
-from matplotlib.font_manager import (
-    FontEntry,
-    FontPath,
-    FontProperties,
-    findSystemFonts,
-    fontManager,
-    get_font,
-    weight_dict,
-)
+from matplotlib.font_manager import FontPath, FontProperties, fontManager, get_font, ttfFontProperty
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 from dtree_export.errors import OptionError, suggestion
 from dtree_export.render.picture.shapes import Style
 from dtree_export.support.alignment import width
 
+# matplotlib ships it, so a tree gives the same picture on every machine.
+_DEFAULT = "DejaVu Sans"
 _REGULAR, _BOLD = 400, 700
 _MEASURED_AT = 100
 _UNREADABLE = (OSError, RuntimeError, ValueError)
@@ -28,34 +21,6 @@ _UNREADABLE = (OSError, RuntimeError, ValueError)
 _UNFIT = ("Last Resort", "LastResort", "Adobe Blank", ".", "cm", "STIX")
 # Joiners, the wide space and emoji tags need no glyph.
 _INKLESS = {"\u200c", "\u200d", "\u3000", *map(chr, range(0xE0020, 0xE0080))}
-_ALIAS = ".dtree-export "
-
-
-class _Family(NamedTuple):
-    name: str
-    regular: FontPath
-    bold: FontPath
-
-    @property
-    def alias(self) -> str:
-        """A name under which matplotlib finds just these two files, and finds them quietly."""
-        name = f"{_ALIAS}{self.regular.face_index} {self.regular.path} {self.bold.path}"
-        if not any(entry.name == name for entry in reversed(fontManager.ttflist)):
-            fontManager.ttflist += [
-                FontEntry(file.path, file.face_index, name, weight=weight, size="scalable")
-                for file, weight in ((self.regular, _REGULAR), (self.bold, _BOLD))
-            ]
-        return name
-
-    def covered(self, characters: set[str]) -> set[str]:
-        with suppress(*_UNREADABLE):
-            for file in {self.regular, self.bold} if characters else ():
-                face = FT2Font(file.path, face_index=file.face_index)
-                characters = {
-                    c for c in characters if face.scalable and face.get_char_index(ord(c))
-                }
-            return characters
-        return set()
 
 
 class Fonts:
@@ -63,36 +28,47 @@ class Fonts:
 
     def __init__(self, text: str, font: str | None = None) -> None:
         self.lacking = set(text) - _INKLESS
-        self._families = [_default()] if font is None else [find_font(str(font)), _default()]
+        self.names: list[str] = []
+        self._face: dict[str, Any] = {}
+        self._files: dict[bool, list[FontPath]] = {False: [], True: []}
         self._widths: dict[tuple[str, bool], float] = {}
-        for family in self._families:
-            self.lacking -= family.covered(self.lacking)
+        if font is not None:
+            family, self._face = find_font(font)
+            self._add(family)
+        self._add(_DEFAULT)
         if self.lacking:
             self._add_fallbacks()
-        if self.lacking and _register_new_fonts():
-            self._add_fallbacks()
 
-    @property
-    def names(self) -> list[str]:
-        return [family.name for family in self._families]
+    def _add(self, family: str) -> None:
+        self.names.append(family)
+        covered = self.lacking
+        for is_bold, files in self._files.items():
+            files.append(_find_file(self._properties([family], is_bold, _MEASURED_AT)))
+            covered = _covered(files[-1], covered)
+        self.lacking = self.lacking - covered
 
     def _add_fallbacks(self) -> None:
         covers = {}
-        for family in _installed():
-            covers[family] = family.covered(self.lacking)
+        for family, file in _installed().items():
+            covers[family] = _covered(file, self.lacking)
             if covers[family] == self.lacking:
                 break
         for family in sorted(covers, key=lambda family: -len(covers[family])):
             if covers[family] & self.lacking:
-                self._families.append(family)
-                self.lacking -= covers[family]
+                self._add(family)
+
+    def _properties(self, families: list[str], is_bold: bool, size: float) -> FontProperties:
+        """Every property is given, so that the user's matplotlib settings change nothing."""
+        face: dict[str, Any] = dict.fromkeys(("style", "variant", "stretch"), "normal")
+        face["weight"] = _BOLD if is_bold else _REGULAR
+        return FontProperties(family=families, size=size, **face | self._face)
 
     def properties(self, style: Style) -> FontProperties:
-        """Every property is given, so that the user's matplotlib settings change nothing."""
-        aliases = [family.alias for family in self._families]
-        plain: dict[str, Any] = dict.fromkeys(("style", "variant", "stretch"), "normal")
-        weight = _BOLD if style.is_bold else _REGULAR
-        return FontProperties(family=aliases, weight=weight, size=style.size, **plain)
+        """Return the font of a label."""
+        # matplotlib caches each look-up, so drawing will not repeat it with a warning.
+        for family in self.names:
+            _find_file(self._properties([family], style.is_bold, style.size))
+        return self._properties(self.names, style.is_bold, style.size)
 
     def measure(self, text: str, style: Style) -> float:
         """Return a text's width in points."""
@@ -105,65 +81,54 @@ class Fonts:
         # Only an SVG has such characters, and leaves them to its viewer.
         absent = "".join(each for each in text if each in self.lacking)
         present = "".join(each for each in text if each not in self.lacking)
-        face = get_font([family.bold if is_bold else family.regular for family in self._families])
+        face = get_font(self._files[is_bold])
         face.set_size(_MEASURED_AT, 72)
         face.set_text(present, flags=LoadFlags.NO_HINTING)
         return face.get_width_height()[0] / 64 / _MEASURED_AT + width(absent) * 0.55
 
 
-def _default() -> _Family:
-    """matplotlib ships it, so a tree gives the same picture on every machine."""
-    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    regular, bold = (FontPath(str(folder / f"DejaVuSans{x}.ttf"), 0) for x in ("", "-Bold"))
-    return _Family("DejaVu Sans", regular, bold)
+def _find_file(properties: FontProperties) -> FontPath:
+    """Look a font up without matplotlib's warning that it has no bold, as most fallbacks do not."""
+    log = logging.getLogger("matplotlib.font_manager")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        return fontManager.findfont(properties, fallback_to_default=False)
+    finally:
+        log.disabled = was_disabled
 
 
-def _installed(unfit: tuple[str, ...] = _UNFIT) -> list[_Family]:
-    """Return the families in a fixed order, plain sans-serif ones first."""
-    entries = defaultdict(list)
-    for entry in fontManager.ttflist:
-        if not entry.name.startswith(unfit):
-            entries[entry.name].append(entry)
-    return [
-        _Family(name, _nearest(entries[name], _REGULAR), _nearest(entries[name], _BOLD))
-        for name in sorted(entries, key=lambda name: ("Mono" in name, "Sans" not in name, name))
-    ]
+def _covered(file: FontPath, characters: set[str]) -> set[str]:
+    with suppress(*_UNREADABLE):
+        if (face := FT2Font(file.path, face_index=file.face_index)).scalable:
+            return {each for each in characters if face.get_char_index(ord(each))}
+    return set()
 
 
-def _nearest(entries: list[FontEntry], weight: int) -> FontPath:
-    def distance(entry: FontEntry) -> tuple[bool, bool, int, str, int]:
-        own = entry.weight if isinstance(entry.weight, int) else weight_dict.get(entry.weight, 0)
-        is_slanted, is_stretched = entry.style != "normal", entry.stretch != "normal"
-        return is_slanted, is_stretched, abs(own - weight), entry.fname, entry.index
-
-    best = min(entries, key=distance)
-    return FontPath(best.fname, best.index)
-
-
-def _register_new_fonts() -> bool:
-    """matplotlib lists fonts once and keeps the list, so it misses those installed since."""
-    listed = {entry.fname for entry in fontManager.ttflist if not entry.name.startswith(_ALIAS)}
-    new = sorted(set(findSystemFonts()) - listed)
-    for path in new:
-        with suppress(*_UNREADABLE):
-            fontManager.addfont(path)
-    return bool(new)
+def _installed() -> dict[str, FontPath]:
+    """Return each family's plainest file, in a fixed order with sans-serif families first."""
+    files: dict[str, FontPath] = {}
+    fit = [entry for entry in fontManager.ttflist if not entry.name.startswith(_UNFIT)]
+    for entry in sorted(fit, key=lambda e: (e.style != "normal", e.weight != _REGULAR, e.fname)):
+        files.setdefault(entry.name, FontPath(entry.fname, entry.index))
+    order = sorted(files, key=lambda name: ("Mono" in name, "Sans" not in name, name))
+    return {name: files[name] for name in order}
 
 
-def find_font(font: str) -> _Family:
-    """Return the family that a user means by a name or a file."""
+def find_font(font: str) -> tuple[str, dict[str, Any]]:
+    """Return the family that a name or a file means, and the properties that pick the file."""
     if Path(font).is_file():
-        file = FontPath(str(Path(font).resolve()), 0)
+        path = str(Path(font).resolve())
         with suppress(*_UNREADABLE):
-            if (face := FT2Font(file.path)).scalable:
-                return _Family(face.family_name, file, file)
+            own = ttfFontProperty(FT2Font(path))
+            # matplotlib falls back only between fonts that it knows by name.
+            if all(entry.fname != path for entry in fontManager.ttflist):
+                fontManager.addfont(path)
+            return own.name, {"style": own.style, "weight": own.weight, "stretch": own.stretch}
         raise OptionError(f"{font} is not a font. Give a .ttf, .otf or .ttc file.")
-    for _ in range(2):
-        families = {family.name.casefold(): family for family in _installed((_ALIAS,))}
-        if (found := families.get(font.casefold())) and Path(found.regular.path).is_file():
-            return found
-        _register_new_fonts()
-    hint = suggestion(font, (family.name for family in families.values()))
-    raise OptionError(
-        f"There is no font file or installed font named {font!r}.{hint} Give a font file's path."
-    )
+    names = {e.name.casefold(): e.name for e in fontManager.ttflist if Path(e.fname).is_file()}
+    if font.casefold() not in names:
+        raise OptionError(
+            f"There is no font file or installed font named {font!r}."
+            f"{suggestion(font, names.values())} Give a font file's path."
+        )
+    return names[font.casefold()], {}

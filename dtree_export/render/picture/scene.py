@@ -100,11 +100,12 @@ def _details(model: Model, path: NodePath) -> tuple[str, ...]:
 
 
 def card(model: Model, path: NodePath, palette: Palette, parent: int | None) -> Card:
-    """Return what is drawn for a place."""
+    """Return what is drawn for a node."""
     node = path.node
     details = _details(model, path) + (() if path.is_reached else ("never reached",))
     bar = () if path.is_stop else palette.bar(node)
-    base = Card(parent, "split", _edge(path), (), details, bar, _width(model, path.rows))
+    thickness = _width(model, path.rows)
+    base = Card(parent, "split", _edge(path), (), details, bar=bar, edge_width=thickness)
     if not path.is_end:
         return replace(base, title=lines(visible(node.split.feature if node.split else "")))
     if path.is_cut:
@@ -197,7 +198,7 @@ def _is_on(trail: Sequence[NodePath], path: NodePath | None) -> bool:
 def _drawn(
     model: Model, trail: Sequence[NodePath], depth: int, trail_depth: int
 ) -> list[tuple[_Item, int | None]]:
-    """List each place, or bundle of small branches, with the position of its parent."""
+    """List each node, or bundle of small branches, with the position of its parent."""
     drawn: list[tuple[_Item, int | None]] = []
     stack: list[tuple[_Item, int | None]] = [(NodePath(model.root, {}), None)]
     while stack:

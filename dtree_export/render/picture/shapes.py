@@ -1,7 +1,6 @@
 """The three shapes that a picture is made of. Units are points, and y grows downward."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 Point = tuple[float, float]
@@ -17,8 +16,7 @@ class Style(NamedTuple):
         return self.size * 1.3
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     """One line of text. `x` is its left end or, if `is_centred`, its middle; `y` its baseline."""
 
     text: str
@@ -29,8 +27,7 @@ class Label:
     is_centred: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Rectangle:
+class Rectangle(NamedTuple):
     x: float
     y: float
     width: float
@@ -42,8 +39,7 @@ class Rectangle:
     is_dashed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(NamedTuple):
     """Six points: a straight line, a cubic curve, and a straight line."""
 
     points: Sequence[Point]
@@ -51,8 +47,7 @@ class Edge:
     colour: str
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     """A whole picture. Edges lie under rectangles, and those under labels."""
 
     width: float
