@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dtree_export.errors import check_choice, notice, option
+from dtree_export.errors import check_choice, notice
 from dtree_export.model.columns import Value
 from dtree_export.model.interpreter import Unseen, probabilities, require_probabilities
 from dtree_export.model.tree import Model
@@ -87,7 +87,7 @@ def open_stream(
         target = None if place is None else Matcher(model.target, place, context, False)
         matchers = [*features, target] if target else features
         if not whole_rows and (plain := context.plain_type):
-            source.shortcuts.update({str(m.place): plain for m in features if not m.column.values})
+            source.parse_as.update({str(m.place): plain for m in features if not m.column.values})
         every = whole_rows or not source.typed
         places = range(len(names.all)) if every else sorted({m.place for m in matchers})
         batches = ((chunk, _typed(chunk, features, target)) for chunk in source.chunks(places))
@@ -109,7 +109,7 @@ def _matchers(model: Model, names: Names, context: ParseContext, unseen: Unseen)
 
 def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:
     if (given := options.get("target")) is not None:
-        return names.resolve(given, option("target"))
+        return names.resolve(given, "target")
     is_wanted = required or names.find(model.target.name) is not None
     return place_of(model.target, names, model) if is_wanted else None
 

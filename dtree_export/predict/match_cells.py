@@ -14,7 +14,15 @@ from dtree_export.errors import TableError, UnseenValueError, option
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.support.formatting import counted, listed, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
-from dtree_export.tables.source import Chunk, code_type, count_codes, factorize, floats, per_row
+from dtree_export.tables.source import (
+    Chunk,
+    Lines,
+    code_type,
+    count_codes,
+    factorize,
+    floats,
+    per_row,
+)
 from dtree_export.tables.types.infer import cast_to_text
 from dtree_export.tables.types.parse_context import ParseContext, first_row
 from dtree_export.tables.types.spelling import (
@@ -25,8 +33,6 @@ from dtree_export.tables.types.spelling import (
     fold,
     markers,
 )
-
-Lines = NDArray[np.int64]
 
 _MOST_NAMED, _MOST_COUNTED = 5, 1000
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from dtree_export.errors import OptionError, TableError, suggestion
+from dtree_export.errors import OptionError, TableError, option, suggestion
 from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Source, repeated
@@ -15,8 +15,8 @@ class Names:
 
     def __init__(self, names: Sequence[str], table: str) -> None:
         if (twice := repeated(names)) is not None:
-            remedy = "Rename one" if table == "--names" else "Rename one, or pass --names"
-            raise TableError(f"{table} has two columns named {quoted(twice)}. {remedy}.")
+            remedy = "" if table == option("names") else f", or pass {option('names')}"
+            raise TableError(f"{table} has two columns named {quoted(twice)}. Rename one{remedy}.")
         self.all = list(names)
         self.table = table
         self._exact = {name: place for place, name in enumerate(names)}
@@ -32,7 +32,7 @@ class Names:
         """Return the place of the column of this name, or of the only one that is spelt like it."""
         return self._exact[name] if name in self._exact else self._folded.get(fold_name(name))
 
-    def resolve(self, column: str | int, option: str) -> int:
+    def resolve(self, column: str | int, keyword: str) -> int:
         """Return the place of the column that an option gives by name, or by number from 1."""
         text = str(column)
         if (place := self.find(text)) is not None:
@@ -40,7 +40,8 @@ class Names:
         if (place := numbered(text, len(self.all))) is not None:
             return place
         raise OptionError(
-            f"{option}: {self.table} has no column {column!r}.{suggestion(text, self.all)} "
+            f"{option(keyword).rstrip('=')}: {self.table} has no column {column!r}."
+            f"{suggestion(text, self.all)} "
             f"Give a name ({named(self.all)}) or a number from 1 to {len(self.all)}."
         )
 
@@ -65,7 +66,7 @@ def unused(name: str, taken: set[str]) -> str:
 
 
 def column_names(source: Source, options: TableOptions, target: str | int | None = None) -> Names:
-    """Name the columns. `--names` may leave out the `target`, which by default is the last."""
+    """Name the columns. The given names may omit the `target`, which by default is the last."""
     given = options.get("names")
     if given is None:
         return Names(own_names(source, source.width), source.name)
@@ -80,7 +81,7 @@ def column_names(source: Source, options: TableOptions, target: str | int | None
             names.insert(place, unused(own[place], set(names)))
     if len(names) != width or not all(names):
         raise OptionError(
-            f"--names gives {counted(sum(map(bool, given)), 'name')}, and {source.name} has "
-            f"{counted(width, 'column')}. Name each column, or each but the target."
+            f"{option('names')} gives {counted(sum(map(bool, given)), 'name')}, and {source.name} "
+            f"has {counted(width, 'column')}. Name each column, or each but the target."
         )
-    return Names(names, "--names" if repeated(names) else source.name)
+    return Names(names, option("names") if repeated(names) else source.name)

@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dtree_export.errors import OptionError, TableError, notice
+from dtree_export.errors import OptionError, TableError, notice, option
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.layout import header
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.names import Names, column_names
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source
 from dtree_export.tables.types.gather import gather
-from dtree_export.tables.types.infer import TextColumn, infer_type, merge_spellings
-from dtree_export.tables.types.leave_out import EMPTY, missing_rows, reason_to_leave_out
+from dtree_export.tables.types.infer import Inferred, infer_type, merge_spellings
+from dtree_export.tables.types.leave_out import missing_rows, reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.parse_context import ParseContext
 from dtree_export.tables.types.spelling import fold_name
@@ -42,7 +42,7 @@ class _Roles:
     declared: Mapping[int, DeclaredType]
 
 
-def read_table(data: Any, options: TableOptions, weight: str | int | None = None) -> Table:
+def read_table(data: TableLike, options: TableOptions, weight: str | int | None = None) -> Table:
     """Read a file, a frame, an array, or a list of rows or dicts."""
     expected = Expectation(partial(_is_header, options, weight))
     with open_source(data, options, expected, again=True) as source:
@@ -55,7 +55,8 @@ def read_table(data: Any, options: TableOptions, weight: str | int | None = None
     whole, target, weights = _usable_rows(whole, roles, context)
     features = _features(whole, rows, roles, context)
     target = merge_spellings(target, context)
-    notes = (*_header_notes(source, options), *source.notes, *context.notes())
+    findings = map(context.finding, context.findings)
+    notes = (*_header_notes(source, options), *source.notes, *findings)
     return Table(features, target, weights, _described(roles.names, context), notes)
 
 
@@ -63,12 +64,12 @@ def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> b
     """A row that holds a name from the options is a header. Otherwise the columns vote."""
     lists: Mapping[str, Any] = options
     given = [options.get("target"), weight]
-    given += [name for option in ("names", *_COLUMN_LISTS) for name in lists.get(option, ())]
+    given += [name for key in ("names", *_COLUMN_LISTS) for name in lists.get(key, ())]
     known = {fold_name(name) for name in given if isinstance(name, str) and not marks_of(name)}
     for place, cell in enumerate(rows[0] if known else ()):
         if cell and fold_name(cell) in known and all(row[place] != cell for row in rows[1:]):
             return True
-    # One column is an error whichever it is, and that is the error to give.
+    # A table of one column is refused later, so do not ask about its header.
     verdict = header.vote(rows) if len(rows[0]) > 1 else True
     return False if verdict is None and "names" in options else verdict
 
@@ -76,37 +77,37 @@ def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> b
 def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _Roles:
     names = column_names(source, options, options.get("target"))
     ignored, kept, categorical, numeric = (_places(names, options, key) for key in _COLUMN_LISTS)
-    weighing = None if weight is None else names.resolve(weight, "--weight")
+    weighing = None if weight is None else names.resolve(weight, "weight")
     rest = [place for place in range(len(names.all)) if place not in ignored and place != weighing]
     if len(rest) < 2:
-        advice = " If its cells were not told apart, name the --separator."
+        advice = f" If its cells were not told apart, name the {option('separator')}."
         advice *= source.unit == "line" and not ignored
         raise TableError(
             f"{source.name} has {counted(len(rest), 'column')} to use, and a tree needs a target "
             f"and at least one feature.{advice}"
         )
     given = options.get("target")
-    target = rest[-1] if given is None else names.resolve(given, "--target")
+    target = rest[-1] if given is None else names.resolve(given, "target")
     clashes = {
-        "the target and in --ignore": {target} & ignored,
+        f"the target and in {option('ignore')}": {target} & ignored,
         "the target and the weight": {target} & {weighing},
-        "in --categorical and in --numeric": categorical & numeric,
-        "in --keep and in --ignore": kept & ignored,
+        f"in {option('categorical')} and in {option('numeric')}": categorical & numeric,
+        f"in {option('keep')} and in {option('ignore')}": kept & ignored,
     }
     for clash, places in clashes.items():
         if places:
             raise OptionError(f"{quoted(names.all[min(places)])} cannot be both {clash}.")
     declared: dict[int, DeclaredType] = dict(source.declared)
     declared.update(dict.fromkeys(categorical, "category"))
-    declared.update(
-        dict.fromkeys(numeric | ({weighing} if weighing is not None else set()), "number")
-    )
+    declared.update(dict.fromkeys(numeric, "number"))
+    if weighing is not None:
+        declared[weighing] = "number"
     rest.remove(target)
     return _Roles(names.all, target, weighing, rest, kept | categorical | numeric, declared)
 
 
 def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
-    return {names.resolve(column, f"--{key}") for column in options.get(key, ())}
+    return {names.resolve(column, key) for column in options.get(key, ())}
 
 
 def _gather(roles: _Roles, context: ParseContext) -> Chunk:
@@ -119,31 +120,23 @@ def _gather(roles: _Roles, context: ParseContext) -> Chunk:
     return whole
 
 
-def _infer_type(
-    whole: Chunk, place: int, roles: _Roles, context: ParseContext
-) -> TypedColumn | TextColumn:
-    return infer_type(
-        roles.names[place], whole[place], roles.declared.get(place), whole.lines, context
-    )
+def _infer_type(whole: Chunk, place: int, roles: _Roles, context: ParseContext) -> Inferred:
+    declared = roles.declared.get(place)
+    return infer_type(roles.names[place], whole[place], whole.lines, declared, context)
 
 
 def _usable_rows(
     whole: Chunk, roles: _Roles, context: ParseContext
-) -> tuple[Chunk, TypedColumn | TextColumn, NDArray[np.float64] | None]:
+) -> tuple[Chunk, Inferred, NDArray[np.float64] | None]:
     """Return the rows that have a target and some weight, their target, and their weights."""
     source, rows = context.source, len(whole.lines)
     target = _infer_type(whole, roles.target, roles, context)
-    missing = missing_rows(target)
+    name, missing = quoted(target.name), missing_rows(target)
+    remedy = f"Name the column to predict with {option('target')}."
     if missing.all():
-        raise TableError(
-            f"{source.name}: the target {quoted(target.name)} has no values. "
-            "Name the column to predict with --target."
-        )
+        raise TableError(f"{source.name}: the target {name} has no values. {remedy}")
     if "target" not in context.options and missing.mean() > _MOSTLY_EMPTY:
-        raise TableError(
-            f"{source.name}: the last column, {quoted(target.name)}, is nearly empty. "
-            "Name the column to predict with --target."
-        )
+        raise TableError(f"{source.name}: the last column, {name}, is nearly empty. {remedy}")
     if missing.any():
         source.note(f"Left out {counted(int(missing.sum()), 'row')} with no target.")
         whole = whole.where(~missing)
@@ -156,7 +149,7 @@ def _usable_rows(
     return whole, target, weights
 
 
-def _weights(column: TypedColumn | TextColumn, whole: Chunk, source: Source) -> NDArray[np.float64]:
+def _weights(column: Inferred, whole: Chunk, source: Source) -> NDArray[np.float64]:
     assert isinstance(column, Numbers)
     weights = column.cells
     if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
@@ -181,7 +174,7 @@ def _features(
     for place in roles.features:
         column = _infer_type(whole, place, roles, context)
         if missing_rows(column).all():
-            context.find(EMPTY, quoted(column.name))
+            context.find("Left out, as every cell is missing: {}.", quoted(column.name))
         else:
             columns[place] = column
     if not columns:
@@ -197,7 +190,7 @@ def _features(
             context.find(reason, quoted(column.name))
             reasons.add(reason)
             del columns[place]
-    # Few who pass a frame read the summary.
+    # Those who pass a frame seldom read the summary, so warn them too.
     for reason in sorted(reasons) if source.is_in_memory else ():
         notice(context.finding(reason))
     return tuple(merge_spellings(column, context) for column in columns.values())
@@ -207,11 +200,13 @@ def _header_notes(source: Source, options: TableOptions) -> list[str]:
     if source.declared or (source.typed and source.header is not None):
         return []
     if source.header is not None:
-        line = "The first row is a header"
-        return [f"{line}, which --names replaces." if "names" in options else f"{line}."]
+        replaced = f", which {option('names')} replaces" if "names" in options else ""
+        return [f"The first row is a header{replaced}."]
     if "names" in options:
         return ["There is no header: every row is data."]
-    return ["There is no header, so the columns are col1, col2, … Name them with --names."]
+    return [
+        f"There is no header, so the columns are col1, col2, … Name them with {option('names')}."
+    ]
 
 
 def _described(names: list[str], context: ParseContext) -> dict[str, Any]:

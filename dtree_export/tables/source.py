@@ -15,9 +15,10 @@ MANY_ROWS = 2000
 _SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
-# A "mixed" column has types, but both numbers and text, so its cells are read as text is.
+# What an option or the format says of a column. "mixed" is numbers and text, to be parsed as text.
 DeclaredType = Literal["number", "category", "mixed"] | None
 Codes = NDArray[np.signedinteger[Any]]
+Lines = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Chunk:
     """Some rows. Each column is named by its place: "0", "1", …"""
 
     cells: pl.DataFrame
-    lines: NDArray[np.int64]  # (rows,), where a user finds each row, counted from 1
+    lines: Lines  # (rows,), where a user finds each row, counted from 1
 
     def __getitem__(self, place: int) -> pl.Series:
         return self.cells.get_column(str(place))
@@ -36,7 +37,7 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Source:
-    """An open table."""
+    """An open table of any format, not yet typed. Reading it gives a `Table`."""
 
     name: str
     header: Sequence[str] | None
@@ -45,7 +46,7 @@ class Source:
     chunks: Callable[[Sequence[int]], Iterator[Chunk]]
     # Whether cells come with types. Otherwise each is text, or null if empty.
     typed: bool = False
-    # Whether each text is a value of its own, and no missing marker or spelling of another.
+    # Whether text is taken literally: no missing markers, and no merging of spellings.
     exact: bool = False
     is_in_memory: bool = False
     unit: Literal["line", "row"] = "row"
@@ -56,8 +57,8 @@ class Source:
     decimal: str | None = None
     # The types that the format states, by place.
     declared: Mapping[int, DeclaredType] = field(default_factory=dict)
-    # Columns of text that the reader of the chunks would as soon have parsed as these numbers.
-    shortcuts: dict[str, type[pl.DataType]] = field(default_factory=dict)
+    # Columns that the reader may parse straight to these number types, which is quicker than text.
+    parse_as: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.
     notes: list[str] = field(default_factory=list)
 

@@ -83,12 +83,12 @@ def test_a_header_that_is_a_name_short(read):
 
 def test_files_of_words_that_were_joined(read):
     part = "sky,wind,play\nsun,low,yes\nrain,high,no\nsun,high,no\n"
-    with pytest.raises(TableError, match="--header"):
+    with pytest.raises(TableError, match="header="):
         read(part + part)
 
 
 def test_a_stray_remark_is_no_target(read):
-    with pytest.raises(TableError, match=r"nearly empty.*--target"):
+    with pytest.raises(TableError, match=r"nearly empty.*target="):
         read("x,y,\n1,a,check\n" + "2,b,\n3,a,\n" * 4)
 
 

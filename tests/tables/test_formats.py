@@ -140,7 +140,7 @@ def test_dates_in_frames_and_workbooks_are_left_out(read):
 
 def test_numbers_held_as_text_get_advice():
     frame = pd.DataFrame({"a": 1, "x": [f"{n}.5" for n in range(12)], "y": "p"})
-    assert "--numeric" in read_table(frame, {}).notes[0]
+    assert "numeric=" in read_table(frame, {}).notes[0]
     assert contents(read_table(frame, {"numeric": ["x"]}))["x"][1] == 1.5
 
 
@@ -154,7 +154,7 @@ def test_numbers_held_as_text_get_advice():
         ({"a": 1}, "not dict"),
         (None, "not NoneType"),
         (pd.DataFrame([[1, 2, 3]], columns=["a", "a", "b"]), "two columns named 'a'"),
-        (pl.DataFrame({"a": [[1]], "b": [1]}), "column 'a'.*--ignore"),
+        (pl.DataFrame({"a": [[1]], "b": [1]}), "column 'a'.*ignore="),
         ([[1, None]], "target 'col2' has no values"),
         ([[None, 1]], "no feature"),
     ],
@@ -171,7 +171,7 @@ def test_a_workbook_keeps_every_digit(read):
 
 def test_a_sheet_is_picked_by_name_or_number(read):
     book = workbook(few=[NAMES, *ROWS[:5]], loans=[NAMES, *ROWS])
-    assert "Read the sheet 'few'. --sheet picks one of 'loans'." in read(book).notes
+    assert "Read the sheet 'few'. sheet= picks one of 'loans'." in read(book).notes
     assert read(book, sheet="loans").rows == read(book, sheet=2).rows == 24
     with pytest.raises(OptionError, match="Did you mean 'loans'"):
         read(book, sheet="loan")

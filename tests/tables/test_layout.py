@@ -89,7 +89,7 @@ def test_each_form_gives_the_clean_table(read, request, form, large):
         ("separator row", "Left out 1 blank row."),
         ("units", "Left out line 2, which holds units."),
         ("totals", "Left out line 26, which holds totals."),
-        ("UTF-16", "Read the text as utf_16. If that is wrong, pass --encoding."),
+        ("UTF-16", "Read the text as utf-16. If that is wrong, pass encoding=."),
         ("decimal comma", "Read numbers in the style 1.234,5 in 'income', 'rate'."),
     ],
 )
@@ -97,9 +97,45 @@ def test_each_decision_is_a_note(read, form, note):
     assert note in read(FORMS[form]).notes
 
 
-@pytest.mark.parametrize("word", ["Daë Gâtü-Goçsîbâ", "Vutu 👨‍💻 ✅", "32 ℃ № ㎡", "é", "°"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("Daë Gâtü-Goçsîbâ", "Vutu 👨‍💻 ✅", "32 ℃ № ㎡", "é", "°"),
+        # ASCII that looks like UTF-7, HZ, a web page and binary data.
+        *("C+AOk-x", "~{<:Ky~}", "<meta charset=koi8-r>", "a\x1b[0m"),
+    ],
+)
 def test_valid_utf8_is_read_as_utf8(read, word):
     assert read(text().replace("Paris", word)).features[0].values[2] == word
+
+
+def test_utf8_may_first_show_after_the_head(read, small_blocks):
+    content = text().replace("ü", "u") + "Łódź,1,2,true,no\n"
+    assert read(content).features[0].values[-1] == "Łódź"
+
+
+def test_the_head_may_end_inside_a_character(read, small_blocks):
+    for padding in ("", "x", "xx"):
+        table = read(f"a{padding},b\n" + "晴天,是\n多云,否\n" * 40)
+        assert table.features[0].values == ("晴天", "多云")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ("słonecznie", "deszczowo", "mgliście")),
+        ("cp1251", ("солнечно", "дождливо", "облачно")),
+        ("cp1252", ("bewölkt", "schön", "heiß")),
+        ("cp1253", ("ηλιοφάνεια", "βροχή", "συννεφιά")),
+        ("cp1254", ("güneşli", "yağmurlu", "fırtınalı")),
+        ("gb18030", ("天气晴朗", "阴天多云", "下雨")),
+        ("big5", ("晴天", "陰天", "下雨")),
+        ("cp949", ("맑은 날씨", "흐림", "비가 온다")),
+    ],
+)
+def test_a_legacy_encoding_is_detected(read, encoding, words):
+    content = "outlook;play\n" + "".join(f"{word};yes\n{word};no\n" for word in words)
+    assert read(content.encode(encoding)).features[0].values == words
 
 
 def test_an_encoding_can_be_named(read):
@@ -111,7 +147,7 @@ def test_an_encoding_can_be_named(read):
 def test_a_file_with_no_header_keeps_its_first_row(read, above):
     table = read(above + text(names=None))
     assert list(contents(table).items()) == [(f"col{n}", CLEAN[x]) for n, x in enumerate(NAMES, 1)]
-    assert "--names" in table.notes[0]
+    assert "names=" in table.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +159,7 @@ def test_a_file_with_no_header_keeps_its_first_row(read, above):
     ],
 )
 def test_a_doubtful_header_is_asked_about(read, content):
-    with pytest.raises(TableError, match=r"line 1: .*--header or --no-header"):
+    with pytest.raises(TableError, match=r"line 1: .*header=True or header=False"):
         read(content)
     assert read(content, header=False).rows == read(content, header=True).rows + 1
 
@@ -191,7 +227,7 @@ BAD = {
     "repeated name": (text(names=["a", "b", "a", "c", "d"]), "two columns named 'a'"),
     "empty": ("\n\n", "is empty"),
     "header only": ("a,b,c\n", "no rows"),
-    "one column": ("a\n1\n2\n", "1 column.*--separator"),
+    "one column": ("a\n1\n2\n", "1 column.*separator="),
     "binary": (bytes(range(256)) * 9, "binary"),
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0", "binary"),
     "cut-off gzip": (FORMS["gzip"][:-20], "damaged or cut-off gzip"),
@@ -220,7 +256,7 @@ def test_bad_files_get_one_message(read, request, kind, large):
 
 
 def test_bytes_that_do_not_decode_name_the_option(read, small_blocks):
-    with pytest.raises(TableError, match=r"byte \d+.*--encoding"):
+    with pytest.raises(TableError, match=r"not utf-8 text near .*K.ln.*encoding="):
         read(text().encode() + b"K\xf6ln,1,2,true,no\n")
 
 

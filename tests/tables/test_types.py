@@ -78,7 +78,7 @@ def test_missing_replaces_the_usual_markers(read):
 
 @pytest.mark.parametrize("content", [column("1,787", "950"), "a;x;y\nb;1.787;p\nb;950;q\n"])
 def test_a_mark_that_nothing_settles_is_asked_about(read, content):
-    with pytest.raises(TableError, match=r"column 'x'.*'1.787'.*--decimal"):
+    with pytest.raises(TableError, match=r"column 'x'.*'1.787'.*decimal="):
         read(content)
     assert {contents(read(content, decimal=mark))["x"][0] for mark in ".,"} == {1.787, 1787}
 
@@ -89,11 +89,11 @@ def test_a_mark_that_nothing_settles_is_asked_about(read, content):
         (
             [*range(11), "12o.5"],
             {},
-            "line 13: '12o.5' in column 'x' is not a number.*--categorical",
+            "line 13: '12o.5' in column 'x' is not a number.*categorical=",
         ),
         ([*range(38), "x", "y"], {}, "line 40: 'x' .* 1 more cell"),
         ([1, "one"], {"numeric": ["x"]}, "line 3: 'one'"),
-        (["1.5", "2.5"], {"decimal": ","}, "--decimal names the other"),
+        (["1.5", "2.5"], {"decimal": ","}, "decimal= names the other"),
         (["$5", "€5"], {}, r"mixes \$ and €"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Tells names and units from data, by comparing a row with the rows below it."""
+"""Tells a header from data, by comparing a row with the rows below it."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from dtree_export.tables.types.spelling import DATE, NUMBER_MARKERS, fold
 
 _SAMPLE = 30
 _FEWEST_ROWS = 4
-_TOTAL = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合计|总计|合計")
+_LIKE_DATA = ("number", "recurs", "word recurs")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Expectation:
     is_header: Callable[[Rows], bool | None]
     # The folded names of the columns that must be there.
     needed: frozenset[str] = frozenset()
-    # The folded first lines that show a table to have one column.
+    # A table has one column if its first line, folded, is one of these.
     alone: frozenset[str] = frozenset()
 
 
@@ -43,12 +43,12 @@ def figures(cells: Iterable[str]) -> list[str]:
     return sample if 2 * sum(map(_is_figure, sample)) > len(sample) else []
 
 
-def _standing(first: str, below: Sequence[str]) -> str:
-    """Say how a column's first cell stands to the rest."""
+def _vote_of(first: str, below: Sequence[str]) -> str:
+    """Compare a column's first cell with the rest. A "misfit" is unique where others recur."""
     if is_blank(first):
         return "blank"
     if _is_figure(first):
-        return "recurs" if first in below else "number" if figures(below) else "silent"
+        return "recurs" if first in below else "number" if figures(below) else "no evidence"
     if first in below:
         return "word recurs"
     if figures(below):
@@ -56,11 +56,12 @@ def _standing(first: str, below: Sequence[str]) -> str:
     seen = {fold(cell) for cell in set(below) if not is_blank(cell)}
     if fold(first) in seen:
         return "word recurs"
-    return "misfit" if len(seen) < sum(not is_blank(cell) for cell in below) else "silent"
+    return "misfit" if len(seen) < sum(not is_blank(cell) for cell in below) else "no evidence"
 
 
-def _standings(rows: Rows) -> Counter[str]:
-    return Counter(_standing(first, below) for first, *below in zip(*rows, strict=True))
+def votes(rows: Rows) -> Counter[str]:
+    """Count the columns by how their first cell compares with the rest."""
+    return Counter(_vote_of(first, below) for first, *below in zip(*rows, strict=True))
 
 
 def vote(rows: Rows) -> bool | None:
@@ -72,16 +73,16 @@ def vote(rows: Rows) -> bool | None:
         return True
     others = [row for row in rows if row != rows[0]]
     is_rejoined = rows[0] in rows[2:] and rows[0] != rows[1] and len(others) >= _FEWEST_ROWS
-    if is_rejoined and _standings([rows[0], *others])["misfit"] == len(rows[0]) > 2:
+    if is_rejoined and votes([rows[0], *others])["misfit"] == len(rows[0]) > 2:
         return None
-    votes = _standings(rows)
-    recurs = votes["recurs"] + votes["word recurs"]
-    fits, misfits = recurs + votes["number"], votes["misfit"] + votes["heads numbers"]
-    if votes["heads numbers"]:
-        return True if misfits >= votes["word recurs"] and 2 * misfits >= recurs else None
+    counts = votes(rows)
+    recurs = counts["recurs"] + counts["word recurs"]
+    fits, misfits = recurs + counts["number"], counts["misfit"] + counts["heads numbers"]
+    if counts["heads numbers"]:
+        return True if misfits >= counts["word recurs"] and 2 * misfits >= recurs else None
     if misfits and misfits >= 2 * fits:
         return True if len(rows) >= _FEWEST_ROWS else None
-    if _counts_up(rows[0]) and votes["number"]:
+    if _counts_up(rows[0]) and counts["number"]:
         return None
     return False if fits and (not misfits or (recurs and fits >= 2 * misfits)) else None
 
@@ -95,35 +96,10 @@ def _counts_up(row: Sequence[str]) -> bool:
 
 def heads_numbers(rows: Rows) -> bool:
     """Tell whether the first row has text above numbers, and nothing that could be data."""
-    votes = _standings(rows)
-    return bool(votes["heads numbers"]) and not any(
-        votes[kind] for kind in ("number", "recurs", "word recurs")
-    )
-
-
-def is_units(rows: Rows) -> bool:
-    """Tell whether the first row below a header can only be one of units, or a ruled line."""
-    if len(rows) < 3:
-        return False
-    first = rows[0]
-    if all(re.fullmatch("[-=:]{3,}|", cell) for cell in first):
-        return True
-    # A dash stands for a number that has no unit.
-    if set(first) == {"", "-"} and first.count("-") > 1:
-        return all(figures(below) for cell, *below in zip(*rows, strict=True) if cell)
-    filled = [cell for cell in first if not is_blank(cell)]
-    if not filled or any(cell[0].isdigit() for cell in filled) or not heads_numbers(rows):
-        return False
-    # Text above a column of words may well be a value.
-    above_numbers = _standings(rows)["heads numbers"]
-    is_plain = above_numbers == len(filled) and (above_numbers > 1 or len(first) > 2)
-    return is_plain or all(cell[0] in "([" for cell in filled)
-
-
-def is_totals_label(cell: str) -> bool:
-    return bool(_TOTAL.fullmatch(cell.rstrip(":：")))
+    counts = votes(rows)
+    return "heads numbers" in counts and counts.keys().isdisjoint(_LIKE_DATA)
 
 
 def could_be_data(cell: str, below: Sequence[str]) -> bool:
     """Tell whether a row's only cell fits its column, as a title does not."""
-    return _standing(cell, below) in ("blank", "number", "recurs", "word recurs")
+    return _vote_of(cell, below) in ("blank", *_LIKE_DATA)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree_export.errors import TableError
+from dtree_export.errors import TableError, option
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.readers.text import Blocks
 from dtree_export.tables.source import Chunk, DeclaredType, Source, by_place
@@ -110,7 +110,8 @@ def _unquoted(token: str) -> str | None:
 def _cells(tokens: list[str]) -> list[str | None]:
     """Return the values that commas, or else spaces, set apart."""
     if "{" in tokens:
-        raise ValueError("weights in braces are not read. Put them in a column, for --weight.")
+        remedy = f"Put them in a column, for {option('weight')}."
+        raise ValueError(f"weights in braces are not read. {remedy}")
     if "," not in tokens:
         return [_unquoted(token) for token in tokens]
     groups: list[list[str]] = [[]]

@@ -1,6 +1,5 @@
 """Reads the rows of delimited text, each cell as text."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,20 +7,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from dtree_export.errors import TableError
 from dtree_export.support.formatting import counted
-from dtree_export.tables.layout import header
-from dtree_export.tables.layout.detect import Layout, find_layout, fits, ragged, records
+from dtree_export.tables.layout.detect import Layout, find_layout
+from dtree_export.tables.layout.edges import without_totals
 from dtree_export.tables.layout.header import Expectation
+from dtree_export.tables.layout.rows import fits, ragged, records
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.text import Blocks, count, has_lone_return, may_have_leading_zero
 from dtree_export.tables.source import Chunk, Source, by_place
-from dtree_export.tables.types import numbers
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
-# Totals are often rounded.
-_ROUNDING = 0.01
-_FEWEST_SUMMED = 4
 
 
 def open_delimited(
@@ -31,9 +26,9 @@ def open_delimited(
     layout = find_layout(head.decode(), name, options, expected)
 
     def chunks(places: Sequence[int]) -> Iterator[Chunk]:
-        # A spare column that is asked for is a column after all.
+        # An empty last column counts once it is asked for, as when `names` names it.
         wanted = replace(layout, width=max(layout.width, max(places, default=0) + 1))
-        return _without_totals(_chunks(blocks(), wanted, source), source)
+        return without_totals(_chunks(blocks(), wanted, source), source)
 
     source: Source = Source(
         name,
@@ -60,15 +55,14 @@ def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator
         if not block:
             continue
         chunk = None
-        if source.shortcuts and not may_have_leading_zero(block, layout.separator):
-            chunk = _regular(block, lines, line, layout, dict(source.shortcuts))
+        if source.parse_as and not may_have_leading_zero(block, layout.separator):
+            chunk = _regular(block, lines, line, layout, dict(source.parse_as))
         chunk = chunk or _regular(block, lines, line, layout, {})
         if chunk is None:
             chunk, lines = _irregular(block, line, layout, source.name)
         if layout.padded:
-            chunk = Chunk(
-                chunk.cells.with_columns(pl.col(pl.String).str.strip_chars_start(" ")), chunk.lines
-            )
+            trimmed = chunk.cells.with_columns(pl.col(pl.String).str.strip_chars_start(" "))
+            chunk = Chunk(trimmed, chunk.lines)
         filled = _without_blanks(chunk, layout.width)
         blank += len(chunk.lines) - len(filled.lines)
         line += lines
@@ -133,9 +127,8 @@ def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chun
             raise ragged(name, row, width)
         lines.append(row.line)
     frame = by_place(cells[place::width] for place in range(width))
-    return Chunk(
-        frame.select(pl.all().replace("", None)), np.array(lines, np.int64)
-    ), end - line + 1
+    frame = frame.select(pl.all().replace("", None))
+    return Chunk(frame, np.array(lines, np.int64)), end - line + 1
 
 
 def _without_blanks(chunk: Chunk, width: int) -> Chunk:
@@ -149,55 +142,3 @@ def _without_blanks(chunk: Chunk, width: int) -> Chunk:
             column = column.str.strip_chars().replace("", None)
         blank &= column.is_null().to_numpy()
     return chunk.where(~blank)
-
-
-def _without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
-    """Hold back a last row that says "Total" until it is clear that no row follows."""
-    held, rows = None, 0
-    for chunk in chunks:
-        if not len(chunk.lines):
-            continue
-        if held is not None:
-            yield held
-        held, rows = None, rows + len(chunk.lines)
-        if rows > 1 and _ends_in_totals(chunk, is_all=rows == len(chunk.lines)):
-            held = Chunk(chunk.cells[-1:], chunk.lines[-1:])
-            chunk = Chunk(chunk.cells[:-1], chunk.lines[:-1])
-        if len(chunk.lines):
-            yield chunk
-    if not rows:
-        raise TableError(f"{source.name} has no rows below its header.")
-    if held is not None:
-        source.note(f"Left out {source.unit} {held.lines[0]}, which holds totals.")
-
-
-def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
-    """A totals row has a label of its own and numbers, and a gap or a number that is a sum.
-
-    With any other label or none, it has two numbers or more, and each is just its column's sum.
-    """
-    last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
-    filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
-    if len(filled) < 2:
-        return False
-    if not header.is_totals_label(last[filled[0]]):
-        sums = filled if numbers.marks_of(last[filled[0]]) else filled[1:]
-        is_long = is_all and len(chunk.lines) > _FEWEST_SUMMED and len(sums) > 1
-        return is_long and all(_ends_in_sum(chunk[place], is_all, 1e-9) for place in sums)
-    if (chunk[filled[0]].str.strip_chars() == last[filled[0]]).sum() > 1:
-        return False
-    if not all(numbers.marks_of(last[place]) for place in filled[1:]):
-        return False
-    return len(filled) < len(last) or any(
-        _ends_in_sum(chunk[place], is_all) for place in filled[1:]
-    )
-
-
-def _ends_in_sum(cells: pl.Series, is_all: bool, slack: float = _ROUNDING) -> bool:
-    values, _ = numbers.parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
-    last, total = abs(float(values[-1])), abs(float(np.nansum(values[:-1])))
-    # A number that is the only one above it is no sum.
-    if np.count_nonzero(values[:-1]) < 2 or not total:
-        return False
-    # The chunk may hold only the last of the rows that were summed.
-    return math.isclose(last, total, rel_tol=slack) or (not is_all and last > total)

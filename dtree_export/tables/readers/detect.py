@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import IO, Any, Literal
+from typing import IO, Literal
 
-from dtree_export.errors import TableError
+from dtree_export.errors import TableError, option
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.tables.layout.header import Expectation
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers import text
 from dtree_export.tables.readers.arff import is_arff, open_arff
 from dtree_export.tables.readers.delimited import open_delimited
@@ -29,7 +29,7 @@ _CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 
 @contextmanager
 def open_source(
-    data: Any, options: TableOptions, expected: Expectation, *, again: bool = False
+    data: TableLike, options: TableOptions, expected: Expectation, *, again: bool = False
 ) -> Iterator[Source]:
     """Open a path or a table in memory. Its chunks can be read once, unless asked for `again`."""
     with ExitStack() as stack:
@@ -45,47 +45,54 @@ def _open_file(
     name = files.display_name(path)
     with text.reading(path):
         stream, rewinds = text.open_bytes(path, stack)
-    rest = text.pieces(stream, path)
-    first = next(rest, b"")
-    once = chain([first], rest)
-    if first.startswith(_WORKBOOKS):
-        return open_workbook(b"".join(once), name, options, expected)
-    if first.startswith(_PARQUET) and b"\0" in first:
-        is_file = rewinds and isinstance(stream, io.BufferedReader)
-        return open_parquet(stream if is_file else _spooled(once, name, stack), name)
-    encoding = options.get("encoding") or text.encoding_of(first, name)
-    head = next(text.as_utf8([first], encoding, name))
+        start = stream.peek()
+        if start.startswith(_WORKBOOKS):
+            return open_workbook(stream.read(), name, options, expected)
+        if start.startswith(_PARQUET) and b"\0" in start:
+            if rewinds and isinstance(stream.raw, io.BufferedReader):
+                return open_parquet(stream.raw, name)
+            return open_parquet(_spooled(stream, name, stack), name)
+    encoding = options.get("encoding") or text.encoding_of(start)
+    if encoding is None:
+        raise _binary(name)
+    decoded: IO[str] = io.TextIOWrapper(stream, encoding, newline="")
+    rest = text.pieces(decoded, path, encoding)
+    head = next(rest)
+    once = chain([head], rest)
     form = _text_form(head, name)
-    if len(first) >= text.HEAD_BYTES:
+    if len(start) >= text.HEAD_BYTES:
         head = head[: text.last_row_end(head, form == "delimited") or None]
     if (again or form == "json") and not rewinds:
-        stream, rewinds = _spooled(once, name, stack), True
+        decoded, rewinds = io.TextIOWrapper(_spooled(once, name, stack), "utf-8", newline=""), True
 
     def blocks() -> Iterator[bytes]:
         if rewinds:
-            stream.seek(0)
-        parts = text.as_utf8(text.pieces(stream, path) if rewinds else once, encoding, name)
+            decoded.seek(0)
+        parts = text.pieces(decoded, path, encoding) if rewinds else once
         return text.blocks(parts, name, quotes=form == "delimited")
 
     if form == "delimited":
         source = open_delimited(head, blocks, name, options, expected)
+    elif form == "json":
+        source = open_json_lines(blocks, name, to_train=again)
     else:
-        source = (
-            open_json_lines(blocks, name, to_train=again)
-            if form == "json"
-            else open_arff(blocks, name)
-        )
-    if not options.get("encoding") and encoding != "utf_8":
-        source.notes.insert(0, f"Read the text as {encoding}. If that is wrong, pass --encoding.")
+        source = open_arff(blocks, name)
+    if not options.get("encoding") and encoding != "utf-8":
+        note = f"Read the text as {encoding}. If that is wrong, pass {option('encoding')}."
+        source.notes.insert(0, note)
     return source
+
+
+def _binary(name: str) -> TableError:
+    return TableError(
+        f"{name} is a binary file, not a table. If it is text, name its {option('encoding')}, "
+        "such as utf-16-le."
+    )
 
 
 def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "arff"]:
     if len(_CONTROLS.findall(sample := head[:10_000])) > 1 + len(sample) // 50:
-        raise TableError(
-            f"{name} is a binary file, not a table. If it is text, name its --encoding, such as "
-            "utf-16-le."
-        )
+        raise _binary(name)
     if re.match(rb"\s*+(?:\[\s*[\[{]|\{[ \t]*[\r\n]|<(?:\?xml|!(?i:doctype)|html))", head):
         raise TableError(
             f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV, or as JSON "

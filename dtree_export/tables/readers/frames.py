@@ -16,8 +16,6 @@ from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Chunk, Source, new_category_type
 from dtree_export.tables.types.spelling import MARKERS, fold_name
 
-_SAMPLE = 2000
-
 
 def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
     """Open a table that is in memory. A column is converted only when it is asked for."""
@@ -141,7 +139,7 @@ def _plain(cell: Any) -> object:
         return cell
     value = plain(cell)
     if isinstance(value, str):
-        # A member of an enum of text has its name for a `str`.
+        # `str()` of an enum's member gives its name, and this gives its value.
         return str.__str__(value)
     return value if value is None or isinstance(value, float | bool) else str(value)
 
@@ -172,40 +170,26 @@ def _from_pandas(column: Any) -> pl.Series:
     if getattr(dtype, "tz", None) is not None:
         return _from_array(column.dt.tz_localize(None).to_numpy())
     if dtype.name == "object" or getattr(dtype, "storage", None) == "python":
-        return _from_pointers(np.asarray(column.array))
+        return _from_object_array(np.asarray(column.array))
     if isinstance(dtype, np.dtype):
         return _from_array(column.to_numpy())
     codes, distinct = column.factorize()
     return _expand(_from_array(np.asarray(distinct)), codes)
 
 
-def _from_pointers(cells: Any) -> pl.Series:
-    """Equal cells are mostly one object, and addresses hash several times as fast as text."""
-    import pandas as pd
-
-    addresses = np.frombuffer(cells.tobytes(), np.intp)  # (rows,)
-    if len(cells) < 10 * _SAMPLE or 2 * len(pd.unique(addresses[:_SAMPLE])) > _SAMPLE:
-        return _from_distinct_objects(cells)
-    codes, distinct = pd.factorize(addresses)
-    # Codes are given in order of first appearance.
-    examples = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))  # (objects,)
-    return _expand(from_objects(cells[examples].tolist()), codes)
-
-
-def _from_distinct_objects(cells: Any) -> pl.Series:
+def _from_object_array(cells: Any) -> pl.Series:
     """polars takes an array of text and None far quicker than a list whose types are checked."""
     import pandas as pd
 
     for blanked in (False, True):
         with suppress(TypeError, UnicodeError, pl.exceptions.PolarsError):
-            texts: Any = (
-                np.where(pd.isna(cells), np.array(None), cells).tolist() if blanked else cells
-            )
+            texts = np.where(pd.isna(cells), np.array(None), cells).tolist() if blanked else cells
             return pl.Series(texts, dtype=pl.String)
     return from_objects(cells.tolist())
 
 
 def _expand(distinct: pl.Series, codes: Any) -> pl.Series:
+    """Give each row the value of its code, or null for -1."""
     if distinct.dtype == pl.String:
         distinct = distinct.cast(new_category_type())
     places = codes.astype(np.uint32)

@@ -2,31 +2,28 @@
 
 import codecs
 import gzip
+import io
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from io import BufferedReader
-from itertools import chain
-from pathlib import Path
-from typing import IO, cast
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.errors import TableError
+from dtree_export.errors import TableError, option
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
+from dtree_export.support.formatting import quoted
 
-# Starts the text afresh, if its stream can.
+# Yields the text from its start. A pipe can be read only once.
 Blocks = Callable[[], Iterator[bytes]]
 
 BLOCK_BYTES = 8 * 1024 * 1024
 HEAD_BYTES = 1024 * 1024
 LONGEST_LINE = 64 * 1024 * 1024
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "big5", "cp932", "cp1251"]
 _SLICE = 1 << 17
 _GZIP = b"\x1f\x8b"
 
@@ -43,65 +40,50 @@ def reading(path: PathLike) -> Iterator[None]:
             ) from None
 
 
-def open_bytes(path: PathLike, stack: ExitStack) -> tuple[IO[bytes], bool]:
+def open_bytes(path: PathLike, stack: ExitStack) -> tuple[io.BufferedReader, bool]:
     """Open a file or standard input, through gzip if it is packed. Tell whether it can rewind."""
-    if path == files.STANDARD_INPUT:
-        stream = cast("BufferedReader", sys.stdin.buffer)
-    else:
-        stream = stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
-    packed = hasattr(stream, "peek") and stream.peek(2).startswith(_GZIP)
-    opened = cast("IO[bytes]", gzip.GzipFile(fileobj=stream) if packed else stream)
-    return opened, stream.seekable() and path != files.STANDARD_INPUT
+    is_named = path != files.STANDARD_INPUT
+    file: Any = open(path if is_named else sys.stdin.fileno(), "rb", closefd=is_named)  # noqa: SIM115
+    stack.enter_context(file)
+    unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+    # The outer buffer lets `peek` see the whole head, even of a pipe.
+    return io.BufferedReader(unpacked, HEAD_BYTES), is_named and file.seekable()
 
 
-def pieces(stream: IO[bytes], path: PathLike) -> Iterator[bytes]:
-    """Yield a stream's bytes, the head first. A piece ends with a line, if one ends soon."""
-    size = HEAD_BYTES
-    while True:
+def encoding_of(head: bytes) -> str | None:
+    """Name the encoding of a file's first bytes, or None if they are not text."""
+    # chardet is slow to load, and takes some ASCII for UTF-7, HZ or binary data.
+    with suppress(UnicodeDecodeError):
+        codecs.utf_8_decode(head, "strict", len(head) < HEAD_BYTES)
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(head, max_bytes=len(head), prefer_superset=True, compat_names=False)
+    return found["encoding"]
+
+
+def pieces(stream: IO[str], path: PathLike, encoding: str) -> Iterator[bytes]:
+    """Yield text as UTF-8, the head first. A piece ends with a line, if one ends soon."""
+    try:
         with reading(path):
-            piece = stream.read(size) + stream.readline(HEAD_BYTES)
-        if not piece:
-            return
-        yield piece
-        size = BLOCK_BYTES
-
-
-def encoding_of(head: bytes, name: str) -> str:
-    """Name the encoding of a file's first piece."""
-    # A piece that ends with a line ends halfway through a character of UTF-16.
-    sample = head[: len(head) // 2 * 2] if len(head) > HEAD_BYTES else head
-    # A table is not prose, so no reading is too messy to be ranked.
-    found = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    if not found:
+            yield _piece(stream, HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+            while piece := _piece(stream, BLOCK_BYTES):
+                yield piece
+    except UnicodeError as error:
+        near = ""
+        if isinstance(error, UnicodeDecodeError):
+            around = error.object[max(0, error.start - 16) : error.end + 16]
+            near = f" near {quoted(around.decode(encoding, 'replace'))}"
         raise TableError(
-            f"{name} is a binary file, or text in an unusual encoding. "
-            "Save it as CSV in UTF-8, or name its encoding with --encoding."
-        )
-    # Other text is next to never valid UTF-8, but the ranking can put mojibake first.
-    ranked = [encoding for match in found for encoding in match.could_be_from_charset]
-    return "utf_8" if "utf_8" in ranked else ranked[0]
+            f"{files.display_name(path)} is not {encoding} text{near}. Name its encoding with "
+            f"{option('encoding')}, such as {option('encoding', 'cp1252')}."
+        ) from None
 
 
-def as_utf8(parts: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
-    """Yield the same text in UTF-8, with no byte-order mark."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    done = 0
-    for part in chain(parts, [b""]):
-        text = part
-        if not (is_utf8 and part.isascii() and not decoder.getstate()[0]):
-            try:
-                text = decoder.decode(part, final=not part).encode()
-            except UnicodeError as error:
-                place = done + getattr(error, "start", 0) + 1
-                raise TableError(
-                    f"{name} is not {encoding} text at byte {place:,}. Name its encoding with "
-                    "--encoding, such as --encoding cp1252."
-                ) from None
-        yield text if done else text.removeprefix(codecs.BOM_UTF8)
-        done += len(part)
+def _piece(stream: IO[str], size: int) -> bytes:
+    # Parts that fit a processor's cache decode twice as fast.
+    parts = [stream.read(min(size, _SLICE)).encode() for _ in range(0, size, _SLICE)]
+    return b"".join([*parts, stream.readline(HEAD_BYTES).encode()])
 
 
 def _slices(block: bytes, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
@@ -136,7 +118,7 @@ def may_have_leading_zero(block: bytes, separator: str) -> bool:
 
 
 def blocks(parts: Iterable[bytes], name: str, quotes: bool = True) -> Iterator[bytes]:
-    """Cut text afresh, so that each block ends with a line, and outside any quotes."""
+    """Cut text again, so that each block ends with a line, and outside any quotes."""
     held, rest = b"", b""
     for part in parts:
         text = rest + part

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from dtree_export.errors import OptionError, TableError, suggestion
+from dtree_export.errors import OptionError, TableError, option, suggestion
 from dtree_export.support.formatting import named, quoted
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableOptions
@@ -25,7 +25,7 @@ def open_workbook(
         book = fastexcel.read_excel(content)
         texts = pl.DataFrame()
         for each in _sheets(book, options.get("sheet"), name):
-            # A cover sheet has a column of remarks.
+            # Pass over a cover sheet, which has one column of remarks.
             if texts.width < 2 and (found := _sheet_as("string", book, each)).width > texts.width:
                 sheet, texts = each, found
         if texts.is_empty():
@@ -35,16 +35,16 @@ def open_workbook(
             columns = list(map(_with_commas, columns, _sheet_as("boolean", book, sheet)))
     block = pl.DataFrame(columns).write_csv(include_header=False).encode()
     is_chosen = len(book.sheet_names) > 1 and "sheet" not in options
+    as_csv = options | {"separator": ","}
     try:
-        source = open_delimited(
-            block, lambda: iter([block]), name, options | {"separator": ","}, expected
-        )
+        source = open_delimited(block, lambda: iter([block]), name, as_csv, expected)
     except TableError as error:
-        hint = f" That is the sheet {quoted(sheet)}; --sheet picks another." * is_chosen
+        hint = f" That is the sheet {quoted(sheet)}; {option('sheet')} picks another." * is_chosen
         raise TableError(f"{error}{hint}") from None
     if is_chosen:
         others = named([other for other in book.sheet_names if other != sheet])
-        source.notes.insert(0, f"Read the sheet {quoted(sheet)}. --sheet picks one of {others}.")
+        note = f"Read the sheet {quoted(sheet)}. {option('sheet')} picks one of {others}."
+        source.notes.insert(0, note)
     # Cells that hold numbers have points, whatever mark the cells of text have.
     return replace(source, unit="row", decimal=None if source.decimal == "," else source.decimal)
 
@@ -76,6 +76,6 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _with_commas(texts: pl.Series, truths: pl.Series) -> pl.Series:
-    """Spell the cells that hold real numbers as the text cells do. Only those have a truth."""
-    return texts.str.replace(".", ",", literal=True).zip_with(truths.is_not_null(), texts)
+def _with_commas(texts: pl.Series, booleans: pl.Series) -> pl.Series:
+    """Give number cells a decimal comma. Read as booleans, they are not null, and text is."""
+    return texts.str.replace(".", ",", literal=True).zip_with(booleans.is_not_null(), texts)

@@ -31,7 +31,7 @@ def gather(
     wholes = _castable(sample, numbers, pl.Int128)
     words = [n for n in names if n not in numbers and first.cells[n].dtype == pl.String]
     types: dict[Any, Any] = dict.fromkeys(numbers, number) | _word_types(first, words)
-    source.shortcuts.update(dict.fromkeys(numbers, number))
+    source.parse_as.update(dict.fromkeys(numbers, number))
     # Each grows in place, where joining its parts at the end would take twice the memory.
     grown = {name: bytearray() for name in numbers}
     parts: list[pl.DataFrame] = []
@@ -44,13 +44,13 @@ def gather(
             types |= new
             part = part.with_columns(cast(cells[list(new)], new))
             parts = [cast(earlier, new) for earlier in parts]
-        lost |= _codes(cells, wholes)
+        lost |= _with_leading_zeros(cells, wholes)
         for name in list(grown):
             if name in lost or not _grow(grown[name], part[name], name in wholes):
-                del grown[name], source.shortcuts[name]
+                del grown[name], source.parse_as[name]
         parts.append(pl.DataFrame([column for column in part if column.name not in numbers]))
         lines.append(chunk.lines)
-    source.shortcuts.clear()
+    source.parse_as.clear()
     columns = pl.concat(parts, rechunk=False).get_columns()
     columns += [pl.Series(name, np.frombuffer(cells)) for name, cells in grown.items()]
     if failed := numbers - grown.keys():
@@ -59,7 +59,7 @@ def gather(
 
 
 def _grow(grown: bytearray, column: pl.Series, is_whole: bool) -> bool:
-    """Append some numbers, or tell that their spelling matters: `NaN`, or a very long code."""
+    """Append numbers. Return False if they must be read as text: `NaN`, or a very long code."""
     cells = floats(column)
     if np.count_nonzero(np.isnan(cells)) > column.null_count():
         return False
@@ -79,7 +79,7 @@ def _ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 
 def _word_types(first: Chunk, names: list[str]) -> dict[str, pl.DataType]:
-    """A fixed list of values is the quicker and smaller, for as long as no other value comes."""
+    """Give a column of few values an enum, which is quicker and smaller than a categorical."""
     types: dict[str, pl.DataType] = {name: new_category_type() for name in names}
     for name in names if first.cells.height >= MANY_ROWS else ():
         seen = first.cells[name].head(_WORD_SAMPLE).unique(maintain_order=True).drop_nulls()
@@ -95,11 +95,12 @@ def _castable(cells: pl.DataFrame, names: Collection[str], kind: type[pl.DataTyp
 
 
 def _lost_cells(before: pl.DataFrame, after: pl.DataFrame) -> set[str]:
+    """Return the columns in which a cast turned a cell into null."""
     nulls = zip(before.columns, before.null_count().row(0), after.null_count().row(0), strict=True)
     return {name for name, old, new in nulls if new > old}
 
 
-def _codes(cells: pl.DataFrame, wholes: set[str]) -> set[str]:
+def _with_leading_zeros(cells: pl.DataFrame, wholes: set[str]) -> set[str]:
     """Return the columns in which a number starts with a zero."""
     columns = [column for column in map(cells.get_column, wholes) if column.dtype == pl.String]
     if not columns or not has_leading_zero(pl.concat(columns, rechunk=False)):

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dtree_export.errors import TableError
+from dtree_export.errors import TableError, option
 from dtree_export.model.columns import MAX_WHOLE, Value, as_text, tidy_number
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.source import (
     Codes,
     DeclaredType,
+    Lines,
     code_type,
     count_codes,
     factorize,
@@ -29,7 +30,6 @@ from dtree_export.tables.types.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
 _MANY_NUMBERS = 10
 _FEW_OTHERS = 0.05
-_CODES = "Read as text, for a leading zero or their length: {}. --numeric reads numbers."
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,17 @@ class TextColumn:
     codes: Codes  # (rows,), places in `texts`, -1 for null
     texts: pl.Series  # (distinct,)
     blank: NDArray[np.bool_]  # (distinct,), which of the texts mean missing
-    # Whether each text is a value of its own, and no spelling of another.
+    # Whether text is taken literally, with no merging of spellings.
     exact: bool
 
 
+Inferred = TypedColumn | TextColumn
+
+
 def infer_type(
-    name: str,
-    cells: pl.Series,
-    declared: DeclaredType,
-    lines: NDArray[np.int64],
-    context: ParseContext,
-) -> TypedColumn | TextColumn:
-    """Type a column, as the user or the format wishes, or else as its cells suggest."""
+    name: str, cells: pl.Series, lines: Lines, declared: DeclaredType, context: ParseContext
+) -> Inferred:
+    """Type a column, as the user or the format declares, or else as its cells suggest."""
     if cells.dtype.is_numeric() or (cells.dtype == pl.Boolean and declared == "number"):
         return _from_numbers(name, cells, declared, context)
     if cells.dtype == pl.Boolean:
@@ -76,13 +75,13 @@ def cast_to_text(name: str, cells: pl.Series, context: ParseContext) -> pl.Serie
         return cells.cast(pl.String)
     raise TableError(
         f"{context.source.name}, column {quoted(name)}: it holds {cells.dtype.base_type()} values, "
-        "which are neither numbers nor text. Convert it, or leave it out with --ignore."
+        f"which are neither numbers nor text. Convert it, or leave it out with {option('ignore')}."
     )
 
 
 def _from_numbers(
     name: str, cells: pl.Series, declared: DeclaredType, context: ParseContext
-) -> TypedColumn | TextColumn:
+) -> Inferred:
     numbers = context.without_markers(floats(cells))
     if declared != "category":
         return Numbers(name, numbers, declared=declared == "number")
@@ -102,7 +101,7 @@ def number_categories(column: Numbers) -> Categories:
 
 
 def _numbers_in(
-    words: TextColumn, declared: DeclaredType, lines: NDArray[np.int64], context: ParseContext
+    words: TextColumn, declared: DeclaredType, lines: Lines, context: ParseContext
 ) -> TypedColumn | None:
     """Return a column of text as numbers, or None if it is one of words."""
     name, codes, texts = words.name, words.codes, words.texts
@@ -116,16 +115,18 @@ def _numbers_in(
         return None
     if declared != "number" and are_codes(texts.filter(good), parsed[good]):
         if declared != "category":
-            context.find(_CODES, quoted(name))
+            sentence = "Read as text, for a leading zero or their length: {}."
+            context.find(f"{sentence} {option('numeric')} reads numbers.", quoted(name))
         return None
     if declared == "category":
         # As categories, 3.1 and 3.10 are two, though 3 and 3.0 are one.
         spellings = texts.filter(good).str.replace(r"[.,]0$", "").n_unique()
         if len(np.unique(parsed[good])) < spellings:
             return None
+    numbers = np.where(good, parsed, np.nan)  # (distinct,)
     if bad.any():
         if declared != "category":
-            _refuse_mistakes(words, parsed[good], good, bad, declared == "number", lines, context)
+            _refuse_mistakes(words, numbers, bad, lines, context, always=declared == "number")
         return None
     try:
         context.check_numbers(name, texts.filter(good), shown)
@@ -133,7 +134,7 @@ def _numbers_in(
         if declared == "category":
             return None
         raise
-    cells = per_row(context.without_markers(np.where(good, parsed, np.nan)), codes, np.nan)
+    cells = per_row(context.without_markers(numbers), codes, np.nan)
     markers = tuple(sorted(set(texts.filter(blank)) - {""}))
     column = Numbers(name, cells, declared == "number", markers)
     if declared != "category":
@@ -144,33 +145,33 @@ def _numbers_in(
 def _refuse_mistakes(
     words: TextColumn,
     numbers: NDArray[np.float64],
-    good: NDArray[np.bool_],
     bad: NDArray[np.bool_],
-    always: bool,
-    lines: NDArray[np.int64],
+    lines: Lines,
     context: ParseContext,
+    always: bool,
 ) -> None:
     """Refuse a column of numbers with a few bad cells. Any other mix is a category."""
-    rows = count_codes(words.codes, len(words.texts))
+    rows, good = count_codes(words.codes, len(words.texts)), ~np.isnan(numbers)
     others = int(rows[bad].sum())
     few = others == 1 or others <= _FEW_OTHERS * (others + rows[good].sum())
     row = first_row(words.codes, bad)
     text = words.texts[int(words.codes[row])]
-    if always or (few and len(np.unique(numbers)) > _MANY_NUMBERS):
+    if always or (few and len(np.unique(numbers[good])) > _MANY_NUMBERS):
         more = f" (as for {counted(others - 1, 'more cell')})" if others > 1 else ""
-        otherwise = "" if always else ", or read the column as categories with --categorical"
+        other = "" if always else f", or read the column as categories with {option('categorical')}"
         raise context.source.error(
             lines[row],
             f"{quoted(text)} in column {quoted(words.name)} is not a number{more}. Mend or remove "
-            f"it, or name it with --missing if it means missing{otherwise}.",
+            f"it, or name it with {option('missing')} if it means missing{other}.",
         )
     context.find(
-        "Text among the numbers makes categories of {}. If it means missing, pass --missing.",
+        "Text among the numbers makes categories of {}. "
+        f"If it means missing, pass {option('missing')}.",
         f"{quoted(words.name)} (such as {quoted(text)})",
     )
 
 
-def merge_spellings(column: TypedColumn | TextColumn, context: ParseContext) -> TypedColumn:
+def merge_spellings(column: Inferred, context: ParseContext) -> TypedColumn:
     """Make one value of each set of spellings, and keep the other spellings as aliases."""
     if not isinstance(column, TextColumn):
         return column
@@ -187,7 +188,8 @@ def merge_spellings(column: TypedColumn | TextColumn, context: ParseContext) -> 
     if merged:
         example = f"{quoted(min(merged))} as {quoted(aliases[min(merged)])}"
         context.find(
-            "Merged the spellings of one value in {}. --keep-case keeps letter case apart.",
+            "Merged the spellings of one value in {}. "
+            f"{option('keep_case')} keeps letter case apart.",
             f"{quoted(column.name)} ({example})",
         )
     values = tuple(value for value in places if value is not None)

@@ -5,19 +5,11 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.tables.columns import Categories, Numbers, TypedColumn
-from dtree_export.tables.source import count_codes
-from dtree_export.tables.types.infer import TextColumn
+from dtree_export.errors import option
+from dtree_export.tables.columns import Categories, Numbers
+from dtree_export.tables.types.infer import Inferred, TextColumn
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.spelling import DATE
-
-EMPTY = "Left out, as every cell is missing: {}."
-_IDENTIFIERS = "Left out as identifiers: {}. --keep keeps a column."
-_DATES = (
-    "Left out as dates: {}. To use one, derive a number from it, such as an age or a month. "
-    "--keep reads it as categories."
-)
-_NUMBERS_AS_TEXT = "Left out, as they hold numbers as text: {}. --numeric reads them as numbers."
 
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^unnamed: 0|^__index_level_\d+__$)"
@@ -28,7 +20,7 @@ _MOSTLY = 2 / 3
 _SAMPLE = 20
 
 
-def missing_rows(column: TypedColumn | TextColumn) -> NDArray[np.bool_]:
+def missing_rows(column: Inferred) -> NDArray[np.bool_]:
     """Tell which rows have no value."""
     if isinstance(column, Numbers):
         return np.isnan(column.cells)
@@ -38,22 +30,28 @@ def missing_rows(column: TypedColumn | TextColumn) -> NDArray[np.bool_]:
 
 
 def reason_to_leave_out(
-    column: TypedColumn | TextColumn, *, is_first: bool, is_unnamed: bool, rows: int
+    column: Inferred, *, is_first: bool, is_unnamed: bool, rows: int
 ) -> str | None:
-    """Return the sentence that says why a column with values is no feature, if it is none.
+    """Return why a column should be left out, with `{}` for its name, or None to keep it.
 
     `rows` counts the table's rows, those with no target included.
     """
+    identifiers = f"Left out as identifiers: {{}}. {option('keep')} keeps a column."
     if is_first and isinstance(column, Numbers) and _counts_rows(column, rows):
-        return _IDENTIFIERS
+        return identifiers
     if isinstance(column, TextColumn) and _holds_dates(column):
-        return _DATES
+        return (
+            "Left out as dates: {}. To use one, derive a number from it, such as an age or a "
+            f"month. {option('keep')} reads it as categories."
+        )
     if (is_unnamed or _ID_NAME.search(column.name)) and _is_mostly_distinct(column, 2):
-        return _IDENTIFIERS
-    if isinstance(column, TextColumn) and _is_mostly_distinct(column, _FEWEST_TEXTS):
-        sample = column.texts.filter(~column.blank).head(_SAMPLE)
-        return _NUMBERS_AS_TEXT if all(marks_of(x.strip()) for x in sample) else _IDENTIFIERS
-    return None
+        return identifiers
+    if not (isinstance(column, TextColumn) and _is_mostly_distinct(column, _FEWEST_TEXTS)):
+        return None
+    if all(marks_of(text.strip()) for text in column.texts.filter(~column.blank).head(_SAMPLE)):
+        remedy = f"{option('numeric')} reads them as numbers."
+        return "Left out, as they hold numbers as text: {}. " + remedy
+    return identifiers
 
 
 def _counts_rows(column: Numbers, rows: int) -> bool:
@@ -71,18 +69,14 @@ def _holds_dates(column: TextColumn) -> bool:
     return bool(re.match(DATE, texts[0])) and texts.str.contains(DATE).all()
 
 
-def _is_mostly_distinct(column: TypedColumn | TextColumn, fewest: int) -> bool:
+def _is_mostly_distinct(column: Inferred, fewest: int) -> bool:
+    rows = np.count_nonzero(~missing_rows(column))
     if isinstance(column, Numbers):
-        cells = column.cells[~np.isnan(column.cells)]
-        distinct, rows = len(np.unique(cells)), len(cells)
+        distinct = len(np.unique(column.cells[~np.isnan(column.cells)]))
     elif isinstance(column, Categories):
-        distinct, rows = (
-            len(column.values),
-            int(count_codes(column.codes, len(column.values)).sum()),
-        )
+        distinct = len(column.values)
     else:
         distinct = int((~column.blank).sum())
-        rows = 0 if distinct < fewest else int(np.count_nonzero(~missing_rows(column)))
-        if distinct >= fewest and distinct > _MOSTLY * rows and not column.exact:
+        if distinct > _MOSTLY * rows and not column.exact:
             distinct = column.texts.filter(~column.blank).str.to_lowercase().n_unique()
-    return distinct >= fewest and distinct > _MOSTLY * rows
+    return bool(distinct >= fewest and distinct > _MOSTLY * rows)

@@ -63,16 +63,14 @@ def is_number(text: pl.Expr) -> pl.Expr:
     return text.str.contains("|".join(_SHAPES.values()))
 
 
-def might_hold_numbers(texts: pl.Series) -> bool:
-    """A quick test that spares columns of words the rest."""
-    return not texts.str.contains(_NOT_A_NUMBER).all()
-
-
 def parse(texts: pl.Series, usual: str) -> tuple[NDArray[np.float64], str | None]:
     """Return each trimmed text's number, or NaN, and the decimal mark that the texts show.
 
-    That is the mark that more of them need. If there is none, they are read with the `usual` one.
+    That is the mark under which more of them are numbers. In a tie, the `usual` one is used.
     """
+    # A quick test spares columns of words the rest.
+    if texts.str.contains(_NOT_A_NUMBER).all():
+        return np.full(len(texts), np.nan), None
     texts = texts.str.replace_many(_PLAIN)
     fits = {mark: texts.str.contains(shape).to_numpy() for mark, shape in _SHAPES.items()}
     lead = int(fits["."].sum()) - int(fits[","].sum())

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dtree_export.errors import TableError
+from dtree_export.errors import TableError, option
 from dtree_export.support.formatting import listed, quoted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import MANY_ROWS, Codes, Source
@@ -22,7 +22,7 @@ class ParseContext:
     options: TableOptions
     # The decimal mark of the table that a tree was trained on.
     trained_decimal: str | None = None
-    # Sentences with a gap, and the columns that go in each.
+    # Notes with `{}` for the columns, and the columns that each is about.
     findings: dict[str, dict[str, None]] = field(default_factory=dict)
     # The decimal marks of the columns in which the mark mattered.
     marks: set[str] = field(default_factory=set)
@@ -44,10 +44,6 @@ class ParseContext:
     def find(self, sentence: str, item: str) -> None:
         self.findings.setdefault(sentence, {})[item] = None
 
-    def notes(self) -> list[str]:
-        """Return one line for each kind of finding."""
-        return list(map(self.finding, self.findings))
-
     def finding(self, sentence: str) -> str:
         return sentence.format(listed(list(self.findings[sentence])))
 
@@ -59,7 +55,7 @@ class ParseContext:
         return texts.is_in(list(blank)).to_numpy()
 
     def without_markers(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Blank out the numbers that `--missing` names, such as -999, however they are written."""
+        """Blank out the numbers that `missing` names, such as -999, however they are written."""
         given = [text for text in self.options.get("missing") or () if numbers.marks_of(text)]
         if not given:
             return cells
@@ -68,8 +64,6 @@ class ParseContext:
 
     def parse(self, texts: pl.Series) -> tuple[NDArray[np.float64], str | None]:
         """Return each trimmed text's number, or NaN, and the decimal mark that the texts show."""
-        if not numbers.might_hold_numbers(texts):
-            return np.full(len(texts), np.nan), None
         return numbers.parse(texts, self.decimal or ".")
 
     def check_numbers(self, name: str, texts: pl.Series, shown: str | None) -> None:
@@ -80,12 +74,13 @@ class ParseContext:
         if len(doubtful) and not (shown or self.decimal):
             raise TableError(
                 f"{place}: nothing tells whether the mark in {quoted(doubtful[0])} stands before "
-                "decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
+                "decimals or thousands. Name the decimal mark: "
+                f"{option('decimal', '.')} or {option('decimal', ',')}"
             )
         if shown and shown != self.options.get("decimal", shown):
             raise TableError(
-                f"{place}: its numbers have the decimal mark {shown!r}, and --decimal names the "
-                "other. Leave out --decimal, or pass --categorical."
+                f"{place}: its numbers have the decimal mark {shown!r}, and {option('decimal')} "
+                f"names the other. Leave out {option('decimal')}, or pass {option('categorical')}."
             )
         mark = shown or self.decimal or "."
         if len(commas) or (mark == "," and len(points)):
@@ -94,7 +89,8 @@ class ParseContext:
             self.find(f"Read numbers in the style {style} in {{}}.", quoted(name))
         if len(units := numbers.units_in(texts)) > 1:
             raise TableError(
-                f"{place}: it mixes {' and '.join(units)}. Use one unit, or pass --categorical."
+                f"{place}: it mixes {' and '.join(units)}. "
+                f"Use one unit, or pass {option('categorical')}."
             )
         if units:
             self.find("Read numbers without their sign, so 12% as 12, in {}.", quoted(name))

@@ -26,7 +26,7 @@ DATE = (
 
 
 def markers(options: TableOptions, usual: frozenset[str]) -> frozenset[str]:
-    """Return the texts that mean missing: those of `--missing`, or else the usual ones."""
+    """Return the texts that mean missing: those of the option `missing`, or else the usual ones."""
     given = options.get("missing")
     return (usual if given is None else frozenset(text.strip() for text in given)) | {""}
 

@@ -1,0 +1,84 @@
+"""Splits text into rows of cells, and checks their lengths."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from dtree_export.errors import TableError, option
+from dtree_export.support.formatting import counted, quoted
+from dtree_export.tables.readers.text import LONGEST_LINE
+
+COMMENTS = ("#", "//", "```")
+
+
+class Record(NamedTuple):
+    """A row of cells, and the first and last of the lines that it takes."""
+
+    line: int
+    end: int
+    cells: list[str]
+
+
+def records(text: str, separator: str, name: str | None, start: int = 1) -> Iterator[Record]:
+    """Yield each row. Given the file's `name`, refuse a quote that is out of place."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    lines: Iterator[str] = io.StringIO(text, newline="")
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    spaced = separator == " " or f'{separator} "' in text
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=bool(name))
+    line = start
+    try:
+        for cells in reader:
+            yield Record(line, start + reader.line_num - 1, cells)
+            line = start + reader.line_num
+    except csv.Error:
+        raise TableError(
+            f'{name}, line {line}: a cell opens with a quote (") and does not end with one. '
+            "Put the whole cell in quotes, and double each quote inside it."
+        ) from None
+
+
+def first_rows(text: str, separator: str, most: int) -> list[Record]:
+    """Return the first rows that are not blank, with their cells trimmed."""
+    trimmed = (
+        row._replace(cells=[cell.strip() for cell in row.cells])
+        for row in records(text, separator, None)
+    )
+    return list(islice((row for row in trimmed if any(row.cells)), most))
+
+
+def usual_length(rows: Sequence[Record]) -> tuple[int, float]:
+    """Return the most common number of cells, and the share of the rows that have it."""
+    rows = [row for row in rows if not row.cells[0].startswith(COMMENTS)] or rows
+    lengths = Counter(len(row.cells) for row in rows)
+    usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
+    # The titles above a small table may outnumber its rows.
+    if usual == 1 and len(rows) > 2 and len(rows[-1].cells) == len(rows[-2].cells):
+        usual = len(rows[-1].cells)
+    return usual, lengths[usual] / max(1, len(rows))
+
+
+def extent(cells: Sequence[str]) -> int:
+    """Count a row's cells up to the last that is not empty."""
+    return next((place + 1 for place in reversed(range(len(cells))) if cells[place]), 0)
+
+
+def fits(cells: Sequence[str], width: int) -> bool:
+    """Tell whether a row has `width` cells, and beyond them only empty ones."""
+    return len(cells) >= width and not "".join(cells[width:]).strip()
+
+
+def ragged(name: str, row: Record, width: int) -> TableError:
+    """Return the error for a row with too many or too few cells."""
+    remedy = "Put a cell that holds the separator in quotes"
+    if len(row.cells) < width:
+        remedy = "Complete or remove the line (a header needs a name for each column)"
+    return TableError(
+        f"{name}, line {row.line}: the row that starts {quoted(row.cells[0])} has "
+        f"{counted(len(row.cells), 'cell')}, and the others have {width}. "
+        f"{remedy}, or name the right {option('separator')}."
+    )
