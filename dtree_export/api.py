@@ -26,7 +26,7 @@ from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.support.options import checked, only, takes
 from dtree_export.tables.options import TableLike, TableOptions
-from dtree_export.training.options import Algorithm, Task, TrainingOptions
+from dtree_export.training.options import AlgorithmName, TaskName, TrainingOptions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -171,7 +171,7 @@ class Tree:
             data: A table that has the true answers.
             unseen: As for `classify`.
         """
-        from dtree_export.evaluate.evaluation import evaluate
+        from dtree_export.evaluate.scoring import evaluate
 
         return evaluate(self.model, data, unseen, options)
 
@@ -395,8 +395,9 @@ def entropy(labels: Iterable[Any]) -> float:
         labels: One for each row. Missing ones are left out.
     """
     from dtree_export.training.report.trace import impurity_of
+    from dtree_export.training.split.criterion import Entropy
 
-    return impurity_of(labels, "entropy")
+    return impurity_of(labels, Entropy)
 
 
 def gini(labels: Iterable[Any]) -> float:
@@ -406,16 +407,17 @@ def gini(labels: Iterable[Any]) -> float:
         labels: One for each row. Missing ones are left out.
     """
     from dtree_export.training.report.trace import impurity_of
+    from dtree_export.training.split.criterion import Gini
 
-    return impurity_of(labels, "gini")
+    return impurity_of(labels, Gini)
 
 
 @takes(TableOptions)
 def split_scores(
     data: TableLike,
     *,
-    algorithm: Algorithm = "id3",
-    task: Task | None = None,
+    algorithm: AlgorithmName = "id3",
+    task: TaskName | None = None,
     **options: Unpack[TableOptions],
 ) -> dict[str, float]:
     """Return each feature's score at the root, as `trace` gives it.

@@ -24,7 +24,7 @@ from dtree_export.errors import TableError
 from dtree_export.support.options import declared, documented
 from dtree_export.tables.names import unused
 from dtree_export.tables.options import TableOptions
-from dtree_export.training.options import Task, TrainingOptions
+from dtree_export.training.options import TaskName, TrainingOptions
 
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
@@ -65,7 +65,7 @@ class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
             return X.set_axis(names, axis=1)
         return pl.DataFrame(X, schema=names, orient=None if is_frame else "row")
 
-    def _train(self, X: Any, y: Any, task: Task, weights: Any) -> None:
+    def _train(self, X: Any, y: Any, task: TaskName, weights: Any) -> None:
         name = getattr(y, "name", None)
         frame = self._frame(X, reset=True)
         columns = list(frame.columns)
@@ -96,7 +96,7 @@ def _holds_numbers(column: Any) -> bool:
     return bool(column.dtype.is_numeric() if is_polars else column.dtype.kind in "iuf")
 
 
-def _targets(y: Any, task: Task) -> NDArray[Any]:
+def _targets(y: Any, task: TaskName) -> NDArray[Any]:
     if y is None:
         raise TableError("This estimator requires y to be passed, but the target y is None.")
     dtype = float if task == "regression" else None

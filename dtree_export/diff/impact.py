@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from dtree_export.diff.overlaps import Answer
 from dtree_export.errors import TableError, option
+from dtree_export.evaluate.metrics import accuracy, regression_scores
 from dtree_export.model.columns import kind_of
 from dtree_export.model.tree import Model
 from dtree_export.predict.batch import typed_columns
@@ -83,14 +84,15 @@ def _run(model: Model, data: Any, options: TableOptions, codes: dict[Answer, int
     stops = router.route(batch.columns, batch.rows) if batch.rows else np.zeros(0, np.intp)
     predictions = [node.prediction for node in model.nodes]
     answers = coded(predictions)[stops]
-    is_right = np.zeros(batch.rows, bool)
-    marks: NDArray[Any] = np.zeros(0)  # (rows with a true answer,)
-    if isinstance(truth := batch.labels, Numbers):
-        marks = np.abs(truth.cells - np.array(predictions, float)[stops])[np.isfinite(truth.cells)]
-    elif truth is not None:
-        is_right = (coded(truth.values)[truth.codes] == answers) & (truth.codes >= 0)
-        marks = is_right[truth.codes >= 0]
-    return _Run(stops + 1, answers, is_right, float(marks.mean()) if len(marks) else None)
+    is_right, score = np.zeros(batch.rows, bool), None
+    if isinstance(labels := batch.labels, Numbers):
+        if (known := np.isfinite(labels.cells)).any():
+            predicted = np.array(predictions, float)[stops]
+            score = regression_scores(labels.cells[known], predicted[known]).mae
+    elif labels is not None and (known := labels.codes >= 0).any():
+        truth = coded(labels.values)[labels.codes]
+        is_right, score = (truth == answers) & known, accuracy(truth[known], answers[known])
+    return _Run(stops + 1, answers, is_right, score)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ Flags = NDArray[np.bool_]
 TIE = 1e-11
 
 
-def changes(keys: NDArray[Any]) -> Flags:
+def is_run_start(keys: NDArray[Any]) -> Flags:
     """Flag the first item of each run of equal keys."""
     flags = np.empty(len(keys), bool)
     flags[:1] = True
@@ -22,7 +22,7 @@ def changes(keys: NDArray[Any]) -> Flags:
     return flags
 
 
-def lengths(starts: Ints, total: int) -> Ints:
+def run_lengths(starts: Ints, total: int) -> Ints:
     """Return the length of each run, given where each starts."""
     sizes = np.empty(len(starts), np.int64)
     np.subtract(starts[1:], starts[:-1], out=sizes[:-1])
@@ -36,14 +36,17 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(len(offsets)) + offsets
 
 
-def first_best(scores: Floats, starts: Ints, run: Ints) -> Ints:
+def first_argmax(scores: Floats, starts: Ints, run: Ints) -> Ints:
     """Return the index of each run's first score that ties with its highest."""
     near = (scores >= (np.maximum.reduceat(scores, starts) - TIE).take(run)).nonzero()[0]
-    return near[changes(run.take(near))]
+    return near[is_run_start(run.take(near))]
 
 
 def step_function(starts: Ints, values: Ints, size: int, uses: int) -> Callable[[Ints], Ints]:
-    """Return what gives each key, from 0 to `size`, the value of the last start not above it."""
+    """Return the function on range(size) that is `values[i]` from `starts[i]` to the next start.
+
+    It is a look-up table if that pays over so many `uses`, and else a binary search.
+    """
     if size <= 16 * uses:
-        return values.repeat(lengths(starts, size)).take
+        return values.repeat(run_lengths(starts, size)).take
     return lambda keys: values.take(starts.searchsorted(keys, side="right") - 1)

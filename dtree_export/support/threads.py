@@ -16,8 +16,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PIECE = 1 << 17
-# Below this many cells, handing work to a thread costs more than it saves.
-_THREADED_CELLS = 100_000
+# Below this many array elements, handing work to a thread costs more than it saves.
+_THREADED_SIZE = 100_000
 _MAX_THREADS = 8
 _NAME = "dtree-export"
 
@@ -28,11 +28,11 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _NAME)
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item], cells: int) -> list[Result]:
-    """Map over threads if the job has enough cells. NumPy lets go of the GIL."""
+def thread_map(work: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
+    """Map over threads if the job has enough array elements (`size`). NumPy releases the GIL."""
     # A worker that waited for other workers could wait for ever.
     is_worker = threading.current_thread().name.startswith(_NAME)
-    if cells < _THREADED_CELLS or len(items) < 2 or is_worker:
+    if size < _THREADED_SIZE or len(items) < 2 or is_worker:
         return list(map(work, items))
     return list(_pool(os.getpid()).map(work, items))
 
@@ -42,7 +42,7 @@ def pieces(size: int, step: int = PIECE) -> list[slice]:
 
 
 def in_pieces(size: int, work: Callable[[slice], Result], step: int = PIECE) -> list[Result]:
-    return spread(work, pieces(size, step), size)
+    return thread_map(work, pieces(size, step), size)
 
 
 def fill_in_pieces(out: NDArray[Any], work: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:

@@ -1,1 +1,1 @@
-"""Typed columns become a tree: encode, count, score, grow, prune."""
+"""Typed columns become a tree: bin, count, score, grow, prune."""

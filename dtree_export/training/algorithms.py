@@ -1,82 +1,87 @@
-"""The algorithms. Each is a score, a shape for category splits, and a pruner."""
+"""The algorithms. Each is a choice of steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
-import numpy as np
+from dtree_export.model.tree import MAX_DEPTH
+from dtree_export.tables.columns import Table
+from dtree_export.training.grow.grower import Grower
+from dtree_export.training.grow.tree_arrays import Subtree, TreeArrays
+from dtree_export.training.options import PrunerName, TaskName
+from dtree_export.training.prepare.columns import codes_as_categories, sorted_values
+from dtree_export.training.prune.cost_complexity import cost_complexity
+from dtree_export.training.prune.cross_validation import prune_by_cross_validation
+from dtree_export.training.prune.lookahead import prune_with_look_ahead
+from dtree_export.training.prune.mdl_pruning import mdl_pruner, prune_for_size
+from dtree_export.training.split import scan
+from dtree_export.training.split.criterion import Criterion, Entropy, Gini, SquaredError
+from dtree_export.training.split.scores import GAIN_RATIO, NET_BITS, NET_GAIN, Score
+from dtree_export.training.split.shapes import EACH_VALUE, ONE_VALUE, TWO_SETS, CategoryShape
 
-from dtree_export.support.arrays import TIE, Floats
-from dtree_export.training.options import Pruner
-from dtree_export.training.split.criterion import Criterion
-from dtree_export.training.split.mdl import bits_a_row
-from dtree_export.training.split.splitter import Found, Shape
-
-# A feature that has shown nothing so far still counts for this share of the mean feature.
-_BENEFIT_OF_DOUBT = 0.05
+Prune = Callable[[Grower, TreeArrays], Subtree]
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """`score` ranks the features in each node. It may use their merit in the levels above."""
+class Pruner:
+    prune: Prune
+    # Prunes the tree anew if the user names a size, and so has said what leaves are worth.
+    before_leaf_limit: Prune | None = None
+    uses_mdl: bool = False
+    # Early stopping: a branch ends after this many splits in a row with no MDL gain.
+    patience: int = MAX_DEPTH
 
-    criterion: Criterion
-    score_name: str
-    score: Callable[[Found, Floats], Floats]
-    shape: Shape
-    prune: Pruner = "none"
+
+_KEEP_ALL = Pruner(lambda grower, tree: Subtree(tree, tree.child_count > 0))
+_KEEP_USEFUL = Pruner(lambda grower, tree: cost_complexity(tree, tree.loss))
+_PESSIMISTIC = Pruner(
+    lambda grower, tree: cost_complexity(tree, grower.task.pessimistic_loss(tree))
+)
+_MDL = Pruner(prune_for_size, lambda grower, tree: mdl_pruner(grower, tree)(0), uses_mdl=True)
+# A parity of three features needs two splits that tell nothing before the third.
+_LOOK_AHEAD = replace(_MDL, prune=prune_with_look_ahead, patience=3)
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """`unpruned` and `pessimistic` are what those choices of pruning mean for it."""
+
+    criterion: type[Criterion]
+    score: Score
+    category_shape: CategoryShape
+    prepare: Callable[[Table], Table] = lambda table: table
+    scan_numbers: scan.Scan = scan.thresholds
     min_leaf: int = 1
-    # Whether the recipe asks each split for evidence, and looks ahead for smaller trees.
-    is_thrifty: bool = False
+    unpruned: Pruner = _KEEP_ALL
+    pessimistic: Pruner = _PESSIMISTIC
+    default_pruning: PrunerName = "none"
+
+    def pruner(self, name: PrunerName) -> Pruner:
+        by_folds = Pruner(prune_by_cross_validation)
+        return {"none": self.unpruned, "pessimistic": self.pessimistic, "cv": by_folds}[name]
 
 
-def _gain(found: Found, merit: Floats) -> Floats:
-    return found.gain
+_COMPACT = Algorithm(
+    Entropy,
+    NET_GAIN,
+    TWO_SETS,
+    prepare=sorted_values,
+    scan_numbers=partial(scan.thresholds, or_median=True),
+    min_leaf=3,
+    unpruned=_KEEP_USEFUL,
+    pessimistic=_LOOK_AHEAD,
+    default_pruning="pessimistic",
+)
 
-
-def gain_ratio(found: Found) -> Floats:
-    return found.gain / np.maximum(found.information, TIE)
-
-
-def _ratio_if_gain_is_fair(found: Found, merit: Floats) -> Floats:
-    can_split = found.gain > -np.inf
-    mean = found.gain.sum(axis=1, where=can_split) / np.maximum(can_split.sum(axis=1), 1)
-    return np.where(found.gain >= mean[:, None] - TIE, gain_ratio(found), -np.inf)
-
-
-def _net_gain(found: Found, merit: Floats) -> Floats:
-    """Half way from gain to gain ratio, which favours a split that sets a small pure part aside."""
-    net = found.gain - found.naming / found.summary.effective[:, None]
-    return net / np.sqrt(np.maximum(found.information, TIE))
-
-
-def _net_bits(found: Found, merit: Floats) -> Floats:
-    """Small nodes lean to the features that did well above, and only large sets are charged."""
-    rows = found.summary.effective[:, None]
-    standing = merit + 1 + _BENEFIT_OF_DOUBT * merit.mean()
-    charge = np.log2(standing.max() / standing) + np.maximum(found.naming - np.log2(rows), 0) / 2
-    net: Floats = bits_a_row(found.gain, "squared error") - charge / rows
-    return net
-
-
-def merit_in(found: Found) -> Floats:
-    """Return the bits that each feature could have gained in a regression's level, net."""
-    gained = bits_a_row(found.gain, "squared error") * found.summary.effective[:, None]
-    merit: Floats = np.maximum(gained - found.naming, 0).sum(axis=0)
-    return merit
-
-
-_CART = Recipe("gini", "Gini gain", _gain, "one value")
-_COMPACT = Recipe("entropy", "net gain", _net_gain, "two sets", "pessimistic", 3, is_thrifty=True)
-
-CLASSIFIERS = {
-    "id3": Recipe("entropy", "gain", _gain, "each value"),
-    "c45": Recipe("entropy", "gain ratio", _ratio_if_gain_is_fair, "each value"),
-    "cart": _CART,
-    "compact": _COMPACT,
-}
-REGRESSORS = {
-    "cart": replace(_CART, criterion="squared error", score_name="share of error"),
-    "compact": replace(
-        _COMPACT, criterion="squared error", score_name="net bits", score=_net_bits, min_leaf=5
-    ),
+ALGORITHMS: Mapping[TaskName, Mapping[str, Algorithm]] = {
+    "classification": {
+        "id3": Algorithm(Entropy, Score("gain"), EACH_VALUE, prepare=codes_as_categories),
+        "c45": Algorithm(Entropy, GAIN_RATIO, EACH_VALUE, prepare=codes_as_categories),
+        "cart": Algorithm(Gini, Score("Gini gain"), ONE_VALUE),
+        "compact": _COMPACT,
+    },
+    "regression": {
+        "cart": Algorithm(SquaredError, Score("share of error"), ONE_VALUE, pessimistic=_MDL),
+        "compact": replace(_COMPACT, criterion=SquaredError, score=NET_BITS, min_leaf=5),
+    },
 }

@@ -1,60 +1,60 @@
 """Trains a tree on a table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree_export.errors import OptionError, option
-from dtree_export.model.tree import Model
+from dtree_export.model.tree import Model, Node
 from dtree_export.support.options import recorded
 from dtree_export.tables.columns import Table
-from dtree_export.training.build.nodes import model_of
-from dtree_export.training.folds import held_out_stops, losses, split_rows
+from dtree_export.training.folds import stratified_folds
 from dtree_export.training.grow.grower import Level
-from dtree_export.training.learner import PRUNING_FOLDS, Learner
+from dtree_export.training.grow.start_tree import route
+from dtree_export.training.learner import Learner
 from dtree_export.training.options import TrainingOptions
-from dtree_export.training.prepare.infer_task import settle
-from dtree_export.training.report import trace as worked
+from dtree_export.training.prune.cross_validation import PRUNING_FOLDS
 from dtree_export.training.report.summary import describe
+from dtree_export.training.report.trace import trace
 
 
 def fit(
-    table: Table, options: TrainingOptions, progress: Callable[[float], None] | None = None
+    table: Table,
+    options: TrainingOptions,
+    progress: Callable[[float], None] | None = None,
+    start: Node | None = None,
 ) -> tuple[Model, str, str]:
-    """Return the model, the summary and the trace."""
-    table, algorithm = settle(table, options)
+    """Return the model, the summary and the trace. The splits and notes of `start` are kept."""
+    learner = Learner(table, options, start, _Progress(options, progress).watch)
     folds = options.get("cv")
     if folds and folds > table.rows:
         raise OptionError(
             f"{option('cv', folds)} needs as many rows, and the table has {table.rows}."
         )
-    learner = Learner(table, algorithm, options, _Progress(options, progress).watch)
-    rows = np.arange(table.rows)
-    forest, is_split = learner.learn(rows)
-    given = recorded(TrainingOptions, options)
-    nodes = learner.nodes(rows, forest, is_split)
-    model = model_of(table, nodes[0], {"algorithm": algorithm, "rows": len(rows)} | given)
-    held_out_loss = _cross_validate(learner, folds) if folds else None
-    summary = describe(learner, model, nodes, forest, is_split, held_out_loss)
-    return (
-        model,
-        summary,
-        worked.trace(learner, forest, is_split, nodes) if options["trace"] else "",
-    )
+    built = learner.learn(learner.grower)
+    record = {"algorithm": learner.name, "rows": table.rows} | recorded(TrainingOptions, options)
+    summary = describe(learner, built, _out_of_fold_predictions(learner, folds) if folds else None)
+    calculations = trace(learner.grower, built) if options["trace"] else ""
+    return replace(built.model, training=record), summary, calculations
 
 
 def root_scores(table: Table, options: TrainingOptions) -> dict[str, float]:
-    """Return each feature's score at the root."""
-    return worked.root_scores(Learner(*settle(table, options), options))
+    """Return each feature's score at the root. One that cannot split it has 0."""
+    grower, scores = Learner(table, options).grower, np.zeros(len(table.features))
+    if level := grower.search(grower.roots):
+        scores = np.nan_to_num(grower.score.of(level.candidates, grower.roots.merit)[0], neginf=0)
+    return {column.name: x for column, x in zip(table.features, scores.tolist(), strict=True)}
 
 
-def _cross_validate(learner: Learner, folds: int) -> float:
-    table, total = learner.table, 0.0
-    for training, held_out in split_rows(table, np.arange(table.rows), folds):
-        nodes = learner.nodes(training, *learner.learn(training))
-        total += losses(table, nodes, held_out)(held_out_stops(table, nodes, held_out)).sum()
-    return total / table.rows
+def _out_of_fold_predictions(learner: Learner, folds: int) -> NDArray[Any]:
+    task, predicted = learner.task, np.empty_like(learner.task.truth)
+    for training, held_out in stratified_folds(task.table, learner.grower.rows, folds):
+        model = learner.learn(replace(learner.grower, rows=training)).model
+        predicted[held_out] = task.predictions(model.nodes)[route(model, task.table, held_out)]
+    return predicted
 
 
 @dataclass
@@ -68,8 +68,8 @@ class _Progress:
     share: float = 0.0
 
     def watch(self, level: Level) -> None:
-        options, depth, rows = self.options, level.frontier.depth, len(level.sample.rows)
-        if depth == 0:
+        options, depth, rows = self.options, int(level.frontier.depth[0]), len(level.sample.rows)
+        if level.frontier.first == 0:
             self.begun, self.rows = self.begun + 1, rows
         trees = (1 + (options.get("cv") or 0)) * (
             1 + PRUNING_FOLDS * (options.get("prune") == "cv")

@@ -1,125 +1,93 @@
-"""Grows and prunes trees on some or all of a table's rows, as the options ask."""
+"""Puts the steps together that a table and the options call for."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import replace
 
 import numpy as np
 
+from dtree_export.errors import OptionError, TableError, option
 from dtree_export.model.tree import MAX_DEPTH, Node
-from dtree_export.support.arrays import Flags, Ints
-from dtree_export.tables.columns import Numbers, Table
-from dtree_export.training.algorithms import CLASSIFIERS, REGRESSORS, Recipe
-from dtree_export.training.build.nodes import build_nodes
-from dtree_export.training.folds import held_out_stops, losses, split_rows
-from dtree_export.training.grow.grower import Grower, Level, Pick, best_scoring
-from dtree_export.training.grow.tree_arrays import Forest
-from dtree_export.training.options import Pruner, TrainingOptions
-from dtree_export.training.prepare.binning import encode
-from dtree_export.training.prepare.target import Goal, Sample, goal_of
-from dtree_export.training.prune import cost_complexity as prune
-from dtree_export.training.prune.leaf_limit import best_of_size
-from dtree_export.training.prune.lookahead import simplest
-from dtree_export.training.split.splitter import Searcher
+from dtree_export.tables.columns import Table
+from dtree_export.training.algorithms import ALGORITHMS
+from dtree_export.training.build.nodes import BuiltTree, build_tree
+from dtree_export.training.grow.grower import Grower, Level
+from dtree_export.training.grow.start_tree import StartTree
+from dtree_export.training.grow.tree_arrays import Subtree
+from dtree_export.training.options import TaskName, TrainingOptions
+from dtree_export.training.prepare.binning import bin_features
+from dtree_export.training.prepare.columns import balanced_weights
+from dtree_export.training.prepare.infer_task import infer_task
+from dtree_export.training.prune.leaf_limit import limit_leaves
+from dtree_export.training.split.splitter import Splitter
+from dtree_export.training.tasks.classification import Classification
+from dtree_export.training.tasks.regression import Regression
+from dtree_export.training.tasks.task import Task
 
-# Enough for the two splits that tell nothing before the third solves a parity of three.
-_PATIENCE = 3
-# A recipe's own least leaf gives way on a table with fewer than this many times its rows.
+_TASKS: dict[TaskName, type[Task]] = {"classification": Classification, "regression": Regression}
+_TEACHING_ROWS = 50
+# An algorithm's own least leaf gives way on a table with fewer than this many times its rows.
 _LEAVES_AT_LEAST = 10
-PRUNING_FOLDS = 5
-_CHARGES_TRIED = 40
 
 
-@dataclass(frozen=True)
 class Learner:
-    """A settled table and its options. `watch` sees each level that is searched for a tree."""
+    """Settles the task, the algorithm and the columns once, for the tree and for any folds."""
 
-    table: Table
-    algorithm: str
-    options: TrainingOptions
-    watch: Callable[[Level], None] = lambda level: None
-
-    @property
-    def is_regression(self) -> bool:
-        return isinstance(self.table.target, Numbers)
-
-    @property
-    def recipe(self) -> Recipe:
-        return (REGRESSORS if self.is_regression else CLASSIFIERS)[self.algorithm]
-
-    @property
-    def pruner(self) -> Pruner:
-        return self.options.get("prune") or self.recipe.prune
-
-    @cached_property
-    def goal(self) -> Goal:
-        return goal_of(self.table.target, self.table.weights)
-
-    @cached_property
-    def grower(self) -> Grower:
-        recipe, options, table = self.recipe, self.options, self.table
-        min_leaf = options.get("min_leaf") or min(
-            recipe.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1)
+    def __init__(
+        self,
+        table: Table,
+        options: TrainingOptions,
+        start: Node | None = None,
+        watch: Callable[[Level], None] = lambda level: None,
+    ) -> None:
+        table, task, self.name = _choose_algorithm(table, options)
+        algorithm = ALGORITHMS[task][self.name]
+        table = algorithm.prepare(table)
+        if table.weights is not None and math.isinf(float(table.weights.max()) * table.rows):
+            raise TableError("The weights are too large to add up. Scale them down.")
+        if options.get("class_weight"):
+            table = replace(table, weights=balanced_weights(table))
+        self.options, self.task = options, _TASKS[task](table)
+        self.pruning = options.get("prune") or algorithm.default_pruning
+        self.pruner = algorithm.pruner(self.pruning)
+        min_leaf = min(algorithm.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1))
+        max_depth = options.get("max_depth")
+        self.grower = Grower(
+            task=self.task,
+            start=StartTree(table, start or Node(0)),
+            rows=np.arange(table.rows),
+            splitter=Splitter(
+                bin_features(table.features, table.rows),
+                algorithm.criterion,
+                scan_numbers=algorithm.scan_numbers,
+                category_shape=algorithm.category_shape,
+                min_leaf=options.get("min_leaf") or min_leaf,
+            ),
+            score=algorithm.score,
+            max_depth=MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
+            patience=self.pruner.patience,
+            uses_mdl=self.pruner.uses_mdl,
+            watch=watch,
         )
-        coded = encode(table.features, table.rows)
-        searcher = Searcher(coded, recipe.criterion, recipe.shape, min_leaf, recipe.is_thrifty)
-        max_depth = (
-            MAX_DEPTH if (asked := options.get("max_depth")) is None else min(asked, MAX_DEPTH)
-        )
-        patience = _PATIENCE if recipe.is_thrifty and self.pruner == "pessimistic" else MAX_DEPTH
-        return Grower(searcher, recipe, max_depth, patience)
 
-    def sample(self, rows: Ints) -> Sample:
-        return Sample(self.goal, rows, np.zeros(len(rows), np.intp), 1)
-
-    def grow(self, rows: Ints, pick: Pick = best_scoring) -> Forest:
-        def watched(level: Level) -> Ints:
-            self.watch(level)
-            return pick(level)
-
-        return self.grower.grow(self.grower.start(self.sample(rows)), watched)
-
-    def learn(self, rows: Ints) -> tuple[Forest, Flags]:
-        """Return a grown tree, and which of its splits to keep."""
-        forest = self.grow(rows)
-        is_split = forest.ways > 0
-        if self.pruner != "none" or self.recipe.is_thrifty:
-            pruning = self._prune(rows, forest)
-            forest, is_split = pruning.forest, pruning.is_split
+    def learn(self, grower: Grower) -> BuiltTree:
+        """Grow, prune and build a tree with this learner's grower, or its copy for a fold."""
+        tree, pruner = grower.grow(), self.pruner
+        subtree = pruner.prune(grower, tree) if tree.levels else Subtree(tree, tree.child_count > 0)
         if most := self.options.get("max_leaves"):
-            is_split = best_of_size(forest, is_split, most)
-        return forest, is_split
+            if pruner.before_leaf_limit:
+                subtree = pruner.before_leaf_limit(grower, subtree.tree)
+            # The limit never removes a leaf of the start tree.
+            subtree = limit_leaves(subtree, tree.roots + max(most - grower.start.model.leaves, 0))
+        return build_tree(grower, subtree)
 
-    def nodes(self, rows: Ints, forest: Forest, is_split: Flags) -> list[Node]:
-        """Build the nodes that remain, in the forest's order, so with the root first."""
-        return build_nodes(self.table, rows, forest, is_split, self.recipe.shape)
 
-    def _prune(self, rows: Ints, forest: Forest) -> prune.Pruning:
-        if self.pruner == "none" or not forest.cuts:
-            return prune.cheapest(forest, forest.loss)
-        if self.pruner == "cv":
-            return prune.cheapest(forest, forest.loss, self._charge_by_cv(rows, forest))
-        if not (self.recipe.is_thrifty or self.is_regression):
-            return prune.cheapest(forest, prune.pessimistic_loss(forest))
-        pruning = prune.thrifty(forest)
-        if self.recipe.is_thrifty:
-            pruning = simplest(self.grower, pruning, partial(self.grow, rows))
-        # A user who names a size has said what leaves are worth.
-        return prune.thrifty(pruning.forest, 0) if self.options.get("max_leaves") else pruning
-
-    def _charge_by_cv(self, rows: Ints, whole: Forest) -> float:
-        """Return the highest charge for a leaf that scores within a standard error of the best."""
-        shares = np.geomspace(1, 0.1 / len(rows), _CHARGES_TRIED)
-        sums = np.zeros((2, _CHARGES_TRIED))  # of each charge's losses, and of their squares
-        for training, held_out in split_rows(self.table, rows, min(PRUNING_FOLDS, len(rows))):
-            forest = self.grow(training)
-            nodes = self.nodes(training, forest, forest.ways > 0)
-            stops = held_out_stops(self.table, nodes, held_out)
-            lose = losses(self.table, nodes, held_out)
-            for index, share in enumerate(shares):
-                is_split = prune.cheapest(forest, forest.loss, share * forest.loss[0]).is_split
-                lost = lose(forest.answering(is_split).take(stops))
-                sums[:, index] += lost.sum(), (lost**2).sum()
-        total, squares = sums[:, sums[0].argmin()]
-        error = np.sqrt(max(squares - total**2 / len(rows), 0))
-        return float(shares[(sums[0] <= (total + error) * (1 + 1e-9)).argmax()] * whole.loss[0])
+def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, TaskName, str]:
+    name = options["algorithm"]
+    can_regress = name in ("auto", *ALGORITHMS["regression"])
+    if options.get("task") == "regression" and not can_regress:
+        raise OptionError(f"{name} only classifies. Use {option('algorithm', 'cart')} or compact.")
+    table, task = infer_task(table, options.get("task"), can_regress)
+    if name == "auto":
+        name = "id3" if table.rows < _TEACHING_ROWS and "id3" in ALGORITHMS[task] else "compact"
+    return table, task, name

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, TypedDict
 
 from dtree_export.support.options import Option
 
-Algorithm = Literal["auto", "id3", "c45", "cart", "compact"]
-Task = Literal["classification", "regression"]
-Pruner = Literal["none", "pessimistic", "cv"]
+AlgorithmName = Literal["auto", "id3", "c45", "cart", "compact"]
+TaskName = Literal["classification", "regression"]
+PrunerName = Literal["none", "pessimistic", "cv"]
 
 _shaping = partial(Option, is_recorded=True, is_in_estimators=True)
 
@@ -16,18 +16,20 @@ class TrainingOptions(TypedDict, total=False):
     """What the user asked for. An absent option is left to the algorithm or the table."""
 
     algorithm: Annotated[
-        Algorithm,
+        AlgorithmName,
         Option(
             "auto is id3 below 50 rows of classes, and otherwise compact.",
             default="auto",
             is_in_estimators=True,
         ),
     ]
-    task: Annotated[Task | None, Option("What to predict. Default: worked out from the target.")]
+    task: Annotated[
+        TaskName | None, Option("What to predict. Default: worked out from the target.")
+    ]
     max_depth: Annotated[int | None, _shaping("The most splits on any path.", least=0)]
     max_leaves: Annotated[int | None, _shaping("Keep the best pruning of this size.", least=1)]
     min_leaf: Annotated[int | None, _shaping("The fewest rows that a branch may have.", least=1)]
-    prune: Annotated[Pruner | None, _shaping("How to prune. Default: only compact is pruned.")]
+    prune: Annotated[PrunerName | None, _shaping("How to prune. Default: only compact is pruned.")]
     weight: Annotated[
         str | int | None,
         Option("The column of each row's weight.", metavar="COLUMN", is_recorded=True),

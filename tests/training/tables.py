@@ -19,13 +19,12 @@ def column(name, cells):
     return Categories(name, codes, tuple(map(str, places)))
 
 
-def train(features, target, weights=None, **options):
+def train(features, target, weights=None, start=None, **options):
     """Train on columns of cells, which are named x0, x1 and so on."""
     columns = tuple(column(f"x{index}", cells) for index, cells in enumerate(features))
     weights = None if weights is None else np.array(weights, float)
-    return Tree(
-        *fit(Table(columns, column("y", target), weights), checked(TrainingOptions, options))
-    )
+    table = Table(columns, column("y", target), weights)
+    return Tree(*fit(table, checked(TrainingOptions, options), start=start))
 
 
 def words(numbers):

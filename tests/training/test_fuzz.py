@@ -9,7 +9,7 @@ import pytest
 import dtree_export as dt
 from dtree_export.model.interpreter import check_row, path
 from dtree_export.model.tree import walk
-from dtree_export.training.prepare import binning as encode
+from dtree_export.training.prepare import binning
 from tests.training.tables import train
 
 pytestmark = pytest.mark.filterwarnings(
@@ -36,8 +36,8 @@ def cells(rng, rows):
 def test_each_node_holds_the_rows_that_reach_it(seed, monkeypatch):
     rng = random.Random(seed)
     if seed % 2:
-        monkeypatch.setattr(encode, "EXACT_ROWS", 10)
-        monkeypatch.setattr(encode, "_BINS", rng.choice([2, 7]))
+        monkeypatch.setattr(binning, "EXACT_ROWS", 10)
+        monkeypatch.setattr(binning, "_BINS", rng.choice([2, 7]))
     rows, classes = rng.choice([1, 2, 7, 40, 200]), rng.choice([0, 2, 3, 30])
     features = [cells(rng, rows) for _ in range(rng.randint(1, 3))]
     noise = [rng.random() + (cell is None) for cell in features[0]]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dtree_export.tables.columns import Numbers
-from dtree_export.training.prepare.binning import EXACT_ROWS, encode
+from dtree_export.training.prepare.binning import EXACT_ROWS, bin_features
 from tests.training.tables import train, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
@@ -26,10 +26,10 @@ ROWS = EXACT_ROWS + 10_000
 )
 def test_each_number_is_coded_as_the_first_bin_that_reaches_it(make):
     cells = make(np.random.default_rng(0))
-    coded = encode([Numbers("x", cells)], ROWS)
-    expected = np.where(np.isnan(cells), 0, coded.tops[1:].searchsorted(cells) + 1)
-    assert (coded.codes[0] == expected).all()
-    assert coded.widths[0] > min(128, len(np.unique(cells)) - 1)
+    binned = bin_features([Numbers("x", cells)], ROWS)
+    expected = np.where(np.isnan(cells), 0, binned.edges[1:].searchsorted(cells) + 1)
+    assert (binned.codes[0] == expected).all()
+    assert binned.widths[0] > min(128, len(np.unique(cells)) - 1)
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "compact"])

@@ -45,7 +45,7 @@ def test_max_leaves_can_ask_compact_for_more_than_its_default():
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart", "compact"])
 @pytest.mark.parametrize("prune", ["pessimistic", "cv"])
-def test_pruning_shrinks_each_recipe_and_helps_on_new_rows(algorithm, prune):
+def test_pruning_shrinks_each_algorithm_and_helps_on_new_rows(algorithm, prune):
     whole, pruned = (train(*noisy(), algorithm=algorithm, prune=how) for how in ("none", prune))
     assert pruned.leaves < whole.leaves
     assert right(pruned, *noisy(2000, 1)) > right(whole, *noisy(2000, 1))
@@ -81,7 +81,7 @@ def test_a_lost_class_is_named_and_class_weight_finds_it():
     rng = np.random.default_rng(0)
     x = rng.random((2, 3000))
     target = np.where((x[0] > 0.8) & (rng.random(3000) < 0.2), "fraud", "fine").tolist()
-    with pytest.warns(dt.DtreeWarning, match="never predicts fraud.*--class-weight"):
+    with pytest.warns(dt.DtreeWarning, match="never predicts fraud.*class_weight="):
         assert train(x, target).leaves == 1
     tree = train(x, target, class_weight="balanced")
     assert [tree.classify([0.9, 0.5]), tree.classify([0.5, 0.5])] == ["fraud", "fine"]
@@ -140,7 +140,7 @@ def test_a_few_whole_numbers_are_a_category_under_id3(cells, kind):
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [
-        ([f"user{x}" for x in range(30)], {}, "looks like an identifier.*--target"),
+        ([f"user{x}" for x in range(30)], {}, "looks like an identifier.*target="),
         (words(range(1001)) * 2, {}, "limit of 1,000 classes"),
         (["a", "b"], {"task": "regression"}, "needs a target of numbers"),
         ([1, 2], {"task": "regression", "algorithm": "id3"}, "only classifies"),

@@ -1,42 +1,30 @@
-"""Turns a grown and pruned tree into the model's nodes."""
+"""Turns the start tree, and what was grown and pruned below it, into a model."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from dtree_export.model.columns import Column, Value
-from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
-from dtree_export.model.tree import Model, Node, Stats
-from dtree_export.support.arrays import Flags, Ints
-from dtree_export.tables.columns import Numbers, Table, TypedColumn
-from dtree_export.tables.types.leave_out import missing_rows
-from dtree_export.training.build.statistics import node_statistics
-from dtree_export.training.build.thresholds import thresholds_between
-from dtree_export.training.grow.tree_arrays import Cut, Forest
-from dtree_export.training.split.splitter import Shape
+from dtree_export.model.tree import Model, Node
+from dtree_export.support.arrays import Ints
+from dtree_export.training.build.splits import model_splits
+from dtree_export.training.grow.grower import Grower
+from dtree_export.training.grow.tree_arrays import Subtree
 
 
-def model_of(table: Table, root: Node, training: dict[str, Any] | None = None) -> Model:
-    """Put a tree together with what it needs to know of its table."""
-    target = _column(table.target)
-    features = tuple(map(_column, table.features))
-    source = dict(table.source) or None
-    return Model(Column(target.name, target.type, target.values), features, root, source, training)
-
-
-def _column(column: TypedColumn) -> Column:
-    blanks = int(np.count_nonzero(missing_rows(column)))
-    if isinstance(column, Numbers):
-        return Column(column.name, "number", blanks=blanks)
-    return Column(column.name, "category", column.values, dict(column.aliases), blanks)
+class BuiltTree(NamedTuple):
+    model: Model
+    subtree: Subtree
+    nodes: list[Node]  # the model's node for each node that remains in the tree arrays
+    stops: Ints  # (the grower's rows,), places in `nodes`
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Nodes form no cycles, and looking for some among so many is a waste of time."""
+    """Nodes form no cycles. Looking for some takes a fifth of the time of an unpruned tree."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -47,80 +35,35 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def build_nodes(
-    table: Table, rows: Ints, forest: Forest, is_split: Flags, shape: Shape
-) -> list[Node]:
-    """Return the nodes that remain with just the splits in `is_split`, in the forest's order."""
-    assert forest.stop is not None
-    answering = forest.answering(is_split)
-    remains = answering == np.arange(len(answering))
-    is_inner, place = is_split & remains, remains.cumsum() - 1
-    cuts = [cut for cut in forest.cuts if is_inner.take(cut.nodes).any()]
-    levels = np.array([0, *(place[cut.children.start - 1] + 1 for cut in cuts)])
-    leaf = place.take(answering).take(forest.stop.take(rows))
-    facts = node_statistics(table, rows, leaf, place[forest.parent[remains]], levels)
-    nodes = list(map(Node, facts.predict, map(Stats, facts.counts, facts.weights, facts.rows)))
-    for index, first, larger, cut, at, feature, missing, threshold in _deepest_first(
-        forest, cuts, is_inner, place
-    ):
-        column, node = table.features[feature], nodes[index]
-        side = larger if missing < 0 else missing
-        split: Split
-        if isinstance(column, Numbers):
-            is_nan = threshold != threshold
-            split = IsMissing(column.name) if is_nan else Threshold(column.name, threshold, side)
-            order = [0, 1]
-        else:
-            sets = cut.splits.value_sets(at, column.values)
-            split, order = _category_split(column.name, sets, missing, larger, shape)
-        children = tuple([nodes[first + child] for child in order])
-        nodes[index] = Node(node.prediction, node.stats, split, children)
-    return nodes
-
-
-def _deepest_first(
-    forest: Forest, cuts: list[Cut], is_inner: Flags, place: Ints
-) -> Iterator[tuple[int, int, int, Cut, int, int, int, float]]:
-    """Yield the facts of each split that is kept, as `build_nodes` names them."""
-    if not cuts:
-        return iter(())
-    parts = [
-        (
-            cut.nodes,
-            np.full(len(cut.nodes), depth),
-            np.arange(len(cut.nodes)),
-            cut.splits.feature,
-            cut.missing,
-            cut.low,
-            cut.high,
-        )
-        for depth, cut in enumerate(cuts)
-    ]
-    joined = [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
-    kept = is_inner.take(joined[0]).nonzero()[0][::-1]
-    nodes, depth, split, feature, missing, low, high = (array.take(kept) for array in joined)
-    first = forest.first_child.take(nodes)
-    larger = (forest.weight[first + 1] > forest.weight[first]).astype(int)
-    columns = (
-        place[nodes], place[first], larger, np.array(cuts, object)[depth],
-        split, feature, missing, thresholds_between(low, high),
-    )  # fmt: skip
-    return zip(*(column.tolist() for column in columns), strict=True)
-
-
-def _category_split(
-    name: str, sets: list[list[Value]], missing: int, larger: int, shape: Shape
-) -> tuple[Split, list[int]]:
-    """Return the split, and the order in which the grown children stand in it."""
-    side = larger if missing < 0 else missing
-    if shape == "each value":
-        order = [*range(missing == 0, len(sets)), *[0] * (missing == 0)]
-        groups = tuple(tuple(sets[child]) for child in order)
-        return Subset(name, groups, len(sets) - 1 if missing == 0 else None), order
-    if not all(sets):
-        return IsMissing(name), [missing, 1 - missing]
-    if shape == "one value":
-        return Subset(name, (tuple(sets[0]), ()), side, other=1), [0, 1]
-    order = [1 - larger, larger]
-    groups = tuple(tuple(sets[child]) for child in order)
-    return Subset(name, groups, order.index(side), other=1), order
+def build_tree(grower: Grower, subtree: Subtree) -> BuiltTree:
+    """Give every node, kept or new, the prediction and the statistics of the grower's rows."""
+    task, start, tree = grower.task, grower.start, subtree.tree
+    kept, remaining = start.model.nodes, subtree.remains.nonzero()[0]
+    # The start tree's nodes come first, and have the roots among them. The new nodes follow.
+    new, place = remaining[tree.roots :], subtree.remains.cumsum() - 1
+    index = np.append(grower.origins, len(kept) + np.arange(len(new)))
+    stops = place.take(subtree.answering).take(tree.leaf.take(grower.rows))
+    nodes = task.leaves(
+        grower.rows,
+        index.take(stops),
+        parent=np.append(start.parent, index[place[tree.parent[new]]]),
+        depth=np.append(start.depth, tree.depth[new]),
+    )
+    if len(new):
+        wanted = subtree.is_inner[tree.child_count > 0].nonzero()[0][::-1]
+        inner = subtree.is_inner.nonzero()[0][::-1]
+        first = tree.first_child[inner]
+        splits = model_splits(grower.splitter, tree.levels, wanted, first, tree.weight)
+        ends = index[place[inner]].tolist(), index[place[first]].tolist()
+        for at, first_at, (split, order) in zip(*ends, splits, strict=True):
+            children = tuple([nodes[first_at + child] for child in order])
+            nodes[at] = Node(nodes[at].prediction, nodes[at].stats, split, children)
+    # A node that no row reaches answers as its parent does, as in C4.5.
+    for at, parent in enumerate(start.parent.tolist()):
+        nodes.setdefault(at, Node(nodes[parent].prediction, task.empty_stats))
+    for at, old in reversed(list(enumerate(kept))):
+        children = tuple(nodes[start.model.number(child) - 1] for child in old.children)
+        shape = old._replace(children=children) if children else nodes[at]
+        nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note)
+    model = replace(start.model, root=nodes[0])
+    return BuiltTree(model, subtree, [nodes[at] for at in index.tolist()], stops)

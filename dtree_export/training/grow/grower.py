@@ -1,29 +1,32 @@
-"""Grows a tree, or many at once, a whole level at a time."""
+"""Grows a tree, or many at once, a whole level at a time (breadth first)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from dtree_export.support.arrays import TIE, Floats, Ints
-from dtree_export.training.algorithms import Recipe, merit_in
-from dtree_export.training.grow.partition import divide
-from dtree_export.training.grow.tree_arrays import Cut, Forest
-from dtree_export.training.prepare.target import Sample
-from dtree_export.training.split.criterion import Summary, summarise
-from dtree_export.training.split.mdl import surplus_bits
-from dtree_export.training.split.splitter import Found, Halves, Searcher
+from dtree_export.support.arrays import TIE, Flags, Floats, Ints
+from dtree_export.training.grow.partition import partition
+from dtree_export.training.grow.start_tree import StartTree
+from dtree_export.training.grow.tree_arrays import LevelSplits, TreeArrays
+from dtree_export.training.prepare.sample import NodeStatistics, Sample
+from dtree_export.training.split.histogram import HistogramSubtraction
+from dtree_export.training.split.scores import Score
+from dtree_export.training.split.splitter import SplitCandidates, Splitter
+from dtree_export.training.tasks.task import Task
 
 
 @dataclass(frozen=True)
 class Frontier:
-    """The nodes at one depth, with what they have from the levels above."""
+    """The nodes of one level, with what they have from the levels above."""
 
     sample: Sample
-    depth: int
-    first: int  # the number of its first node in the forest
-    unpaid: Ints  # (nodes,), the splits in a row just above that had no surplus
-    merit: Floats  # (features,)
+    statistics: NodeStatistics
+    depth: Ints  # (nodes,)
+    patience: Ints  # (nodes,), the splits in a row with no MDL gain that may still follow
+    merit: Floats  # (features,), for the score
+    first: int = 0  # the index of its first node in the tree arrays
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Level:
     frontier: Frontier
     nodes: Ints  # their places in the frontier
     sample: Sample
-    found: Found
+    candidates: SplitCandidates
     scores: Floats  # (nodes, features), -inf where a feature is ruled out
 
 
@@ -50,97 +53,128 @@ def best_scoring(level: Level) -> Ints:
 
 @dataclass(frozen=True)
 class Grower:
-    """A recipe at work on one table."""
+    """Grows trees on some of a table's rows. `watch` sees each level that `grow` searches."""
 
-    searcher: Searcher
-    recipe: Recipe
+    task: Task
+    start: StartTree
+    rows: Ints
+    splitter: Splitter
+    score: Score
     max_depth: int
-    # A branch stops after this many splits in a row with no surplus.
     patience: int
+    uses_mdl: bool
+    watch: Callable[[Level], None]
 
-    def start(self, sample: Sample) -> Frontier:
-        merit = np.zeros(len(self.searcher.coded.columns))
-        return Frontier(sample, 0, 0, np.zeros(sample.nodes, int), merit)
+    @cached_property
+    def origins(self) -> Ints:
+        """The nodes of the start tree at which rows stop. Each is a root of the tree arrays."""
+        return np.bincount(self.start.stops.take(self.rows)).nonzero()[0]
 
-    def grow(self, frontier: Frontier, pick: Pick = best_scoring) -> Forest:
-        """Grow a tree from each node of a frontier, whose `first` is 0."""
-        goal, roots = frontier.sample.goal, frontier.sample.nodes
-        stop = np.zeros(len(goal.labels), np.int32) if roots == 1 else None
-        summaries: list[Summary] = []
-        cuts: list[Cut] = []
-        cells, last = 0, None
+    @cached_property
+    def roots(self) -> Frontier:
+        start, origins = self.start, self.origins
+        sample = Sample(self.task.target, self.rows, start.stops.take(self.rows), len(start.depth))
+        sample = sample.of_nodes(origins)
+        # Nothing can grow for the rows that stop at a split.
+        patience = self.patience * start.is_leaf[origins]
+        merit = np.zeros(len(self.task.table.features))
+        return Frontier(sample, self.statistics(sample), start.depth[origins], patience, merit)
+
+    def statistics(self, sample: Sample) -> NodeStatistics:
+        return self.task.node_statistics(sample, self.splitter.criterion)
+
+    def grow(self, pick: Pick = best_scoring, trials: Frontier | None = None) -> TreeArrays:
+        """Grow a tree from each root, or else from each of `trials`, recording no row's leaf."""
+        frontier = roots = trials or self.roots
+        leaf = np.zeros(0 if trials else self.task.table.rows, np.int32)
+        facts, levels, cells = [], [], 0
+        above = None
         while True:
-            summaries.append(summarise(frontier.sample, self.recipe.criterion))
-            level = self.search(frontier, summaries[-1], last)
+            own = frontier.statistics
+            facts.append((own.effective_rows, own.weight, own.impurity, own.loss, frontier.depth))
+            level = self.search(frontier, above)
+            if level and not trials:
+                self.watch(level)
             features = np.empty(0, int) if level is None else pick(level)
             split = (features >= 0).nonzero()[0]
-            if stop is not None:
-                _record_leaves(stop, frontier, split if level is None else level.nodes[split])
+            if not trials:
+                _record_leaves(leaf, frontier, split if level is None else level.nodes[split])
             if level is None or not len(split):
                 break
             cells += len(level.sample.rows) * len(frontier.merit)
-            cut, frontier = self.cut(level, split, features[split], level.sample.of_nodes(split))
-            cuts.append(cut)
-            last = (level.found, split) if frontier.sample.nodes == 2 * len(split) else None
-        effective, weight, impurity, loss = (
-            np.concatenate([getattr(summary, name) for summary in summaries])
-            for name in ("effective", "weight", "impurity", "loss")
-        )
-        is_regression = goal.numbers is not None
-        return Forest(
-            effective, weight / goal.unit, impurity, loss, is_regression, cuts, roots, stop, cells
+            made, frontier = self.split(level, split, features[split], level.sample.of_nodes(split))
+            levels.append(made)
+            above = (level.candidates, split) if frontier.sample.nodes == 2 * len(split) else None
+        effective_rows, weight, impurity, loss, depth = map(np.hstack, zip(*facts, strict=True))
+        return TreeArrays(
+            effective_rows=effective_rows,
+            weight=weight / self.task.target.unit,
+            impurity=impurity,
+            loss=loss,
+            depth=depth,
+            levels=levels,
+            roots=roots.sample.nodes,
+            leaf=leaf,
+            cells_searched=cells,
         )
 
     def search(
-        self, frontier: Frontier, summary: Summary, last: tuple[Found, Ints] | None = None
+        self, frontier: Frontier, above: tuple[SplitCandidates, Ints] | None = None
     ) -> Level | None:
-        """Score the features in the nodes that may grow. `last` has the parents of pairs."""
-        may_grow = (summary.impurity > 0) & (summary.rows >= 2 * self.searcher.min_leaf)
-        nodes = (may_grow & (frontier.unpaid < self.patience)).nonzero()[0]
-        if not len(nodes) or not len(frontier.merit) or frontier.depth >= self.max_depth:
+        """Score the features in the nodes that may grow. `above` has their parents, if in pairs."""
+        statistics = frontier.statistics
+        can_split = (statistics.impurity > 0) & (statistics.rows >= 2 * self.splitter.min_leaf)
+        may_grow = (frontier.patience > 0) & (frontier.depth < self.max_depth)
+        nodes = (can_split & may_grow).nonzero()[0]
+        if not len(nodes) or not len(frontier.merit):
             return None
-        sample = frontier.sample.of_nodes(nodes)
-        halves = last and Halves(last[0], last[1], frontier.sample, summary.rows, nodes)
-        found = self.searcher.search(sample, summary.take(nodes), halves)
-        return Level(frontier, nodes, sample, found, self.recipe.score(found, frontier.merit))
-
-    def surplus(self, found: Found, nodes: Ints, features: Ints) -> Floats:
-        """Return the surplus of bits from splitting these nodes on these features."""
-        gain, naming = found.gain[nodes, features], found.naming[nodes, features]
-        summary = found.summary.take(nodes)
-        return surplus_bits(gain, naming, summary, self.recipe.criterion, found.gain.shape[1])
-
-    def cut(
-        self, level: Level, nodes: Ints, features: Ints, sample: Sample
-    ) -> tuple[Cut, Frontier]:
-        """Split these nodes of a level, whose rows are `sample`, on these features."""
-        found, above, criterion = level.found, level.frontier, self.recipe.criterion
-        splits, summary = found.splits(nodes, features), found.summary.take(nodes)
-        division = divide(self.searcher, sample, summary, splits)
-        surplus, merit = np.zeros(len(nodes)), above.merit
-        if self.recipe.is_thrifty or criterion == "squared error":
-            surplus = self.surplus(found, nodes, features)
-        if self.recipe.is_thrifty and criterion == "squared error":
-            merit = merit + merit_in(found)
-        places = level.nodes.take(nodes)
-        first = above.first + above.sample.nodes
-        cut = Cut(
-            above.first + places,
-            slice(first, first + division.children.nodes),
-            splits,
-            division.missing,
-            division.low,
-            division.high,
-            surplus,
+        subtraction = above and HistogramSubtraction(
+            histograms=[block.histogram for block in above[0].blocks],
+            parents=above[1],
+            children=frontier.sample,
+            sizes=statistics.rows,
+            searched=nodes,
         )
-        unpaid = np.where(surplus < 0, above.unpaid.take(places) + 1, 0).repeat(splits.ways)
-        return cut, Frontier(division.children, above.depth + 1, first, unpaid, merit)
+        sample = frontier.sample.of_nodes(nodes)
+        candidates = self.splitter.search(sample, statistics.take(nodes), subtraction)
+        scores = self.score.of(candidates, frontier.merit)
+        scores = np.where(self.score.is_eligible(candidates), scores, -np.inf)
+        return Level(frontier, nodes, sample, candidates, scores)
+
+    def split(
+        self, level: Level, nodes: Ints, features: Ints, sample: Sample
+    ) -> tuple[LevelSplits, Frontier]:
+        """Split these nodes of a level, whose rows are `sample`, on these features."""
+        candidates, above, places = level.candidates, level.frontier, level.nodes.take(nodes)
+        splits = candidates.splits(nodes, features)
+        children, gaps = partition(self.splitter, sample, candidates.statistics.take(nodes), splits)
+        mdl_gain = candidates.mdl_gain(nodes, features) if self.uses_mdl else np.zeros(len(nodes))
+        patience = np.where(mdl_gain < 0, above.patience.take(places) - 1, self.patience)
+        below = Frontier(
+            children,
+            self.statistics(children),
+            depth=above.depth.take(places).repeat(splits.child_count) + 1,
+            patience=patience.repeat(splits.child_count),
+            merit=above.merit + self.score.merit(candidates),
+            first=above.first + above.sample.nodes,
+        )
+        span = slice(below.first, below.first + children.nodes)
+        return LevelSplits(above.first + places, span, splits, gaps, mdl_gain), below
+
+    def try_splits(
+        self, level: Level, features: Ints, is_tried: Flags
+    ) -> tuple[LevelSplits, Frontier]:
+        """Split copies of a level's nodes, each on one feature. The arrays are (copies, nodes)."""
+        sample, tried = level.sample, is_tried.ravel().nonzero()[0]
+        node = (np.arange(len(features))[:, None] * sample.nodes + sample.node).ravel()
+        copies = Sample(sample.target, np.tile(sample.rows, len(features)), node, features.size)
+        return self.split(level, tried % sample.nodes, features.take(tried), copies.of_nodes(tried))
 
 
-def _record_leaves(stop: Ints, frontier: Frontier, split: Ints) -> None:
+def _record_leaves(leaf: Ints, frontier: Frontier, split: Ints) -> None:
     sample = frontier.sample
     if len(split) < sample.nodes:
         is_leaf = np.ones(sample.nodes, bool)
         is_leaf[split] = False
         ended = is_leaf.take(sample.node).nonzero()[0]
-        stop[sample.rows.take(ended)] = sample.node.take(ended) + frontier.first
+        leaf[sample.rows.take(ended)] = sample.node.take(ended) + frontier.first

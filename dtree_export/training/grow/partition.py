@@ -1,76 +1,59 @@
 """Sends a level's rows to its children, and finds the gap that each threshold lies in."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from dtree_export.support.arrays import Floats, Ints, step_function
+from dtree_export.support.arrays import Ints, step_function
 from dtree_export.support.threads import fill_in_pieces
-from dtree_export.training.grow.refine_threshold import ZONES, sharpen
-from dtree_export.training.prepare.binning import Coded
-from dtree_export.training.prepare.target import Sample
-from dtree_export.training.split.criterion import Summary
-from dtree_export.training.split.level_splits import Splits
-from dtree_export.training.split.splitter import Searcher
+from dtree_export.training.grow.refine_threshold import ZONES, refine_thresholds
+from dtree_export.training.grow.tree_arrays import Gaps
+from dtree_export.training.prepare.sample import NodeStatistics, Sample
+from dtree_export.training.split.bin_splits import BinSplits
+from dtree_export.training.split.splitter import Splitter
 
 
-@dataclass(frozen=True)
-class Division:
-    """The outcome of splitting each node of a sample. The arrays are as in `Cut`."""
+def partition(
+    splitter: Splitter, sample: Sample, statistics: NodeStatistics, splits: BinSplits
+) -> tuple[Sample, Gaps]:
+    """Apply one split to each node, and return the sample of their children."""
+    binned, children = splitter.binned, int(splits.child_count.sum())
+    low_code, high_code = splits.gap_codes()
+    low, high = (binned.upper_edge(splits.feature, code) for code in (low_code, high_code))
+    gaps = Gaps(splits.missing.copy(), low, high)
+    node, code, child = splits.runs()
 
-    children: Sample
-    missing: Ints
-    low: Floats
-    high: Floats
+    def route(node: Ints, code: Ints, destination: Ints) -> Ints:
+        """Look each row's destination up, given the node and the first code of each run."""
+        widths = binned.widths.take(splits.feature) + 1
+        offsets = widths.cumsum() - widths
+        look_up = step_function(offsets[node] + code, destination, widths.sum(), len(sample.rows))
+        columns = splits.feature * binned.codes.shape[1]
 
+        def destinations(part: slice) -> Ints:
+            nodes = sample.node[part]
+            codes = binned.codes.take(columns.take(nodes) + sample.rows[part])
+            return look_up(offsets.take(nodes) + codes)
 
-def divide(searcher: Searcher, sample: Sample, summary: Summary, splits: Splits) -> Division:
-    """Apply one split to each node."""
-    coded, children = searcher.coded, int(splits.ways.sum())
-    low_code, high_code = splits.gaps()
-    missing = splits.missing.copy()
-    low, high = coded.top(splits.feature, low_code), coded.top(splits.feature, high_code)
-    node, code, place = splits.steps()
-    is_rough = coded.is_binned.take(splits.feature) & (low_code > 0)
+        return fill_in_pieces(np.empty(len(sample.rows), np.intp), destinations)
+
+    is_rough = binned.is_quantized.take(splits.feature) & (low_code > 0)
     if not is_rough.any():
-        child = _route(coded, sample, splits.feature, node, code, place)
-        return Division(Sample(sample.goal, sample.rows, child, children), missing, low, high)
+        return Sample(sample.target, sample.rows, route(node, code, child), children), gaps
 
-    # Where a threshold lies between bins, rows go first to zones, which come before the children.
-    rough, kept = is_rough.nonzero()[0], ~is_rough.take(node)
+    # Rows whose threshold is still to be refined go first to zones, numbered before the children.
+    rough, exact = is_rough.nonzero()[0], ~is_rough.take(node)
     bins = low_code[rough].astype(int), high_code[rough].astype(int)
     zones = ZONES * len(rough)
     zone_codes = np.column_stack([0 * rough, 0 * rough + 1, bins[0], bins[1] + 1]).ravel()
-    node = np.append(rough.repeat(ZONES), node[kept])
+    node, code = np.append(rough.repeat(ZONES), node[exact]), np.append(zone_codes, code[exact])
     order = node.argsort(kind="stable")
-    code, place = (
-        np.append(zone_codes, code[kept]),
-        np.append(np.arange(zones), place[kept] + zones),
+    slot = route(node[order], code[order], np.append(np.arange(zones), child[exact] + zones)[order])
+    zoned = Sample(sample.target, sample.rows, slot, zones + children)
+    zone_branch, near, near_branch, refined = refine_thresholds(
+        splitter, zoned, statistics.take(rough), features=splits.feature[rough], bins=bins
     )
-    slot = _route(coded, sample, splits.feature, node[order], code[order], place[order])
-    zoned = Sample(sample.goal, sample.rows, slot, zones + children)
-    sharp = sharpen(searcher, zoned, summary.take(rough), splits.feature[rough], *bins)
-    first_child = splits.first_child[rough]
-    child_of = np.append(first_child.repeat(ZONES) + sharp.zone_branch, np.arange(children))
-    near_child = child_of.take(slot.take(sharp.near)) + sharp.near_branch
+    child_of = np.append(splits.first_child[rough].repeat(ZONES) + zone_branch, np.arange(children))
+    near_child = child_of.take(slot.take(near)) + near_branch
     child = fill_in_pieces(slot, lambda part: child_of.take(slot[part]))
-    child[sharp.near] = near_child
-    missing[rough], low[rough], high[rough] = sharp.missing, sharp.low, sharp.high
-    return Division(Sample(sample.goal, sample.rows, child, children), missing, low, high)
-
-
-def _route(
-    coded: Coded, sample: Sample, feature: Ints, node: Ints, code: Ints, place: Ints
-) -> Ints:
-    """Give each row the place of its node's last step whose code is not above its own."""
-    widths = coded.widths.take(feature) + 1
-    offsets = widths.cumsum() - widths
-    place_of = step_function(offsets.take(node) + code, place, widths.sum(), len(sample.rows))
-    columns = feature * coded.codes.shape[1]
-
-    def places(part: slice) -> Ints:
-        nodes = sample.node[part]
-        codes = coded.codes.take(columns.take(nodes) + sample.rows[part])
-        return place_of(offsets.take(nodes) + codes)
-
-    return fill_in_pieces(np.empty(len(sample.rows), np.intp), places)
+    child[near] = near_child
+    gaps.missing[rough], gaps.low[rough], gaps.high[rough] = refined
+    return Sample(sample.target, sample.rows, child, children), gaps

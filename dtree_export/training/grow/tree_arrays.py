@@ -1,25 +1,31 @@
-"""Grown trees, as arrays. Nodes are numbered level by level, and siblings are neighbours."""
+"""Grown trees, as arrays. Nodes are indexed level by level, and siblings are neighbours."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dtree_export.support.arrays import Flags, Floats, Ints
-from dtree_export.training.split.level_splits import Splits
+from dtree_export.training.split.bin_splits import BinSplits
 
 
-@dataclass(frozen=True)
-class Cut:
-    """The splits that were made at one depth. Each array is (splits,)."""
+class Gaps(NamedTuple):
+    """What each split's training rows showed of its two sides."""
 
-    nodes: Ints
-    children: slice
-    splits: Splits
     missing: Ints  # the branch of the missing values, or -1 where there were none
     low: Floats  # the largest number on the left; NaN for "is missing"
     high: Floats  # the smallest number on the right
-    surplus: Floats  # in bits
+
+
+class LevelSplits(NamedTuple):
+    """The splits that were made in one level. Each array is (splits,)."""
+
+    nodes: Ints
+    children: slice
+    splits: BinSplits
+    gaps: Gaps
+    mdl_gain: Floats
 
     def sum_children(self, amounts: Floats) -> Floats:
         """Return the sum over each split's children, given an amount for each of all the nodes."""
@@ -27,47 +33,66 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Forest:
-    """One tree or many. Each array is (nodes,) but for `stop`."""
+class TreeArrays:
+    """One tree or many, whose roots come first. Each array is (nodes,) but for `leaf`."""
 
-    effective: Floats  # rows, or with unequal weights the rows that they are worth
+    effective_rows: Floats
     weight: Floats  # with a mean row weighing 1
     impurity: Floats
     loss: Floats  # as a leaf
-    is_regression: bool
-    cuts: list[Cut]
+    depth: Ints
+    levels: list[LevelSplits]
     roots: int
-    stop: Ints | None  # (the table's rows,), the leaf of each, if there is one root
-    cells: int  # the work that growing took
+    leaf: Ints  # (the table's rows,)
+    cells_searched: int  # rows times features, summed over the levels
 
     @cached_property
-    def ways(self) -> Ints:
-        """Each node's number of children."""
-        ways = np.zeros(len(self.loss), int)
-        for cut in self.cuts:
-            ways[cut.nodes] = cut.splits.ways
-        return ways
+    def child_count(self) -> Ints:
+        counts = np.zeros(len(self.loss), int)
+        for level in self.levels:
+            counts[level.nodes] = level.splits.child_count
+        return counts
+
+    @cached_property
+    def feature(self) -> Ints:
+        """The feature that each node splits on, or -1."""
+        features = np.full(len(self.loss), -1)
+        for level in self.levels:
+            features[level.nodes] = level.splits.feature
+        return features
 
     @cached_property
     def first_child(self) -> Ints:
-        return np.append(self.roots, self.ways[:-1]).cumsum()
+        return np.append(self.roots, self.child_count[:-1]).cumsum()
 
     @cached_property
     def parent(self) -> Ints:
         """Each node's parent. A root is its own."""
-        return np.append(np.arange(self.roots), np.arange(len(self.loss)).repeat(self.ways))
+        return np.append(np.arange(self.roots), np.arange(len(self.loss)).repeat(self.child_count))
 
-    def answering(self, is_split: Flags) -> Ints:
-        """Return each node itself or, if only these splits are kept, the leaf that replaces it."""
-        answering = np.arange(len(self.loss))
-        for cut in self.cuts:
-            parent = self.parent[cut.children]
+
+@dataclass(frozen=True)
+class Subtree:
+    """A pruned tree: what can be reached from the roots through the nodes flagged `is_split`."""
+
+    tree: TreeArrays
+    is_split: Flags
+
+    @cached_property
+    def answering(self) -> Ints:
+        """Each node itself or, if it was pruned away, the leaf that replaces it."""
+        answering = np.arange(len(self.is_split))
+        for level in self.tree.levels:
+            parent = self.tree.parent[level.children]
             above = answering.take(parent)
-            is_gone = (above != parent) | ~is_split.take(parent)
-            answering[cut.children] = np.where(is_gone, above, answering[cut.children])
+            is_gone = (above != parent) | ~self.is_split.take(parent)
+            answering[level.children] = np.where(is_gone, above, answering[level.children])
         return answering
 
-    def remaining(self, is_split: Flags) -> Flags:
-        """Flag the nodes that remain if only these splits are kept."""
-        remains: Flags = self.answering(is_split) == np.arange(len(self.loss))
-        return remains
+    @cached_property
+    def remains(self) -> Flags:
+        return np.equal(self.answering, np.arange(len(self.is_split)))
+
+    @cached_property
+    def is_inner(self) -> Flags:
+        return self.is_split & self.remains

@@ -1,39 +1,42 @@
-"""Finds the best pruning that has at most a given number of leaves."""
+"""Finds the best pruning with at most so many leaves, by dynamic programming (tree knapsack)."""
 
 import numpy as np
 
-from dtree_export.support.arrays import Flags, Floats
-from dtree_export.training.grow.tree_arrays import Forest
+from dtree_export.support.arrays import Floats
+from dtree_export.training.grow.tree_arrays import Subtree
 
 _SAME = 1e-9
 
 
-def best_of_size(forest: Forest, is_split: Flags, most: int) -> Flags:
+def limit_leaves(subtree: Subtree, most: int) -> Subtree:
     """Return the pruning with the least loss, and then the fewest leaves, of at most so many."""
-    remains = forest.remaining(is_split)
-    if np.count_nonzero(remains & ~is_split) <= most:
-        return is_split
-    inner = [cut.nodes[(remains & is_split)[cut.nodes]] for cut in forest.cuts[: most - 1]]
+    tree = subtree.tree
+    if np.count_nonzero(subtree.remains & ~subtree.is_split) <= most:
+        return subtree
+    top = len(tree.loss)  # stands for a parent of all the roots
+    inner = [node for level in tree.levels[: most - 1] for node in level.nodes.tolist()]
     # For each inner node, the least loss with 0, 1, 2... leaves, as its children are added.
     tables: dict[int, list[Floats]] = {}
 
     def losses(node: int) -> Floats:
         least = tables[node][-1].copy() if node in tables else np.full(2, np.inf)
-        least[1] = forest.loss[node]
+        least[1] = tree.loss[node]
         return least
 
     def children(node: int) -> range:
-        return range(forest.first_child[node], forest.first_child[node] + forest.ways[node])
+        if node == top:
+            return range(tree.roots)
+        return range(tree.first_child[node], tree.first_child[node] + tree.child_count[node])
 
-    for node in (node for nodes in reversed(inner) for node in nodes.tolist()):
+    for node in [*filter(subtree.is_inner.item, reversed(inner)), top]:
         sums = [np.zeros(1)]
         for child in children(node):
             sums.append(_least_sums(sums[-1], losses(child), most))
         tables[node] = sums
 
-    kept = np.zeros(len(is_split), bool)
-    at_root = losses(0)
-    stack = [(0, int((at_root <= at_root.min() + forest.loss[0] * _SAME).argmax()))]
+    kept = np.zeros(top + 1, bool)
+    least, tolerance = tables[top][-1], tree.loss[: tree.roots].sum() * _SAME
+    stack = [(top, int((least <= least.min() + tolerance).argmax()))]
     while stack:
         node, leaves = stack.pop()
         if leaves > 1:
@@ -44,7 +47,7 @@ def best_of_size(forest: Forest, is_split: Flags, most: int) -> Flags:
                 share = int(shares[(own[shares] + before[leaves - shares]).argmin()])
                 stack.append((child, share))
                 leaves -= share
-    return kept
+    return Subtree(tree, kept[:top])
 
 
 def _least_sums(first: Floats, second: Floats, most: int) -> Floats:

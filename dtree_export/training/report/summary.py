@@ -1,76 +1,50 @@
 """What training did, in a few lines."""
 
-from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-from dtree_export.errors import notice
+from numpy.typing import NDArray
+
+from dtree_export.errors import notice, option
 from dtree_export.model.columns import as_text
-from dtree_export.model.tree import MAX_DEPTH, Model, Node
-from dtree_export.support.arrays import Flags
-from dtree_export.support.formatting import counted, listed, percent
-from dtree_export.training.grow.tree_arrays import Forest
+from dtree_export.model.figures import leaves
+from dtree_export.model.tree import MAX_DEPTH, Model
+from dtree_export.support.formatting import counted, listed
+from dtree_export.training.build.nodes import BuiltTree
 from dtree_export.training.learner import Learner
 
 
-def describe(
-    learner: Learner,
-    model: Model,
-    nodes: list[Node],
-    forest: Forest,
-    is_split: Flags,
-    held_out_loss: float | None,
-) -> str:
-    """Return the summary. `held_out_loss` is the mean of `folds.losses`, if there were folds."""
-    table, target = learner.table, model.target
-    is_leaf = forest.remaining(is_split) & ~is_split
-    leaves = int(is_leaf.sum())
-    depth = sum(bool(is_leaf[cut.children.start :].any()) for cut in forest.cuts)
-    kind = "a number" if model.is_regression else counted(len(target.values), "class", "classes")
+def describe(learner: Learner, built: BuiltTree, out_of_fold: NDArray[Any] | None) -> str:
+    """Return the summary. `out_of_fold` has each row's prediction, if there were folds."""
+    task, table, options, model = learner.task, learner.task.table, learner.options, built.model
+    measure = task.score_name + ("" if table.weights is None else " (weighted)")
+    score = task.score(task.predictions(built.nodes).take(built.stops))
     lines = [
-        f"Target: {target.name} ({kind}), from {counted(table.rows, 'row')} "
+        f"Target: {model.target.name} ({task.description}), from {counted(table.rows, 'row')} "
         f"and {counted(len(table.features), 'feature')}.",
         *table.notes,
-        f"Tree: {learner.algorithm}, {counted(leaves, 'leaf', 'leaves')}, depth {depth}.",
-        *_scores(learner, model, forest, float(forest.loss[is_leaf].sum()), held_out_loss),
+        f"Tree: {learner.name}, {leaves(model.leaves)}, depth {model.depth}.",
+        f"Training {measure}: {score} ({task.baseline(model.root)}).",
     ]
-    if len(forest.cuts) == MAX_DEPTH == depth and learner.options.get("max_depth") != MAX_DEPTH:
+    if out_of_fold is None:
+        lines[-1] += f" For new rows, use {option('cv', 5)}."
+    else:
+        score = task.score(out_of_fold)
+        lines.append(f"Cross-validated {measure}, {options.get('cv')} folds: {score}.")
+    if model.depth == MAX_DEPTH != options.get("max_depth"):
         notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
-    options = learner.options
     is_one_leaf_asked = options.get("max_leaves") == 1 or options.get("max_depth") == 0
-    if learner.pruner != "none" and not is_one_leaf_asked:
-        _tell_of_lost_classes(learner, model, nodes)
+    if learner.pruning != "none" and not is_one_leaf_asked:
+        _tell_of_lost_classes(model, is_balanced=bool(options.get("class_weight")))
     return "\n".join(lines)
 
 
-def _scores(
-    learner: Learner, model: Model, forest: Forest, loss: float, held_out_loss: float | None
-) -> list[str]:
-    weighted = "" if learner.table.weights is None else " (weighted)"
-    form: Callable[[float], str]
-    if model.is_regression:
-        measure, form = f"R²{weighted}", "{:.3f}".format
-        score, baseline = 1 - loss / (forest.loss[0] or 1), "always the mean: 0"
-    else:
-        measure, form = f"accuracy{weighted}", partial(percent, digits=1)
-        score, majority = (1 - amount / forest.weight[0] for amount in (loss, forest.loss[0]))
-        baseline = f"majority baseline, always {as_text(model.root.prediction)}: {form(majority)}"
-    training = f"Training {measure}: {form(score)} ({baseline})."
-    if held_out_loss is None:
-        return [f"{training} For new rows, use --cv 5."]
-    return [
-        training,
-        f"Cross-validated {measure}, {learner.options.get('cv')} folds: {form(1 - held_out_loss)}.",
-    ]
-
-
-def _tell_of_lost_classes(learner: Learner, model: Model, nodes: list[Node]) -> None:
-    answers = {node.prediction for node in nodes if not node.children}
+def _tell_of_lost_classes(model: Model, is_balanced: bool) -> None:
+    answers = {node.prediction for node in model.nodes if not node.children}
     counts = model.root.stats.counts or {}
-    lost = [f"{as_text(x)} ({counted(counts[x], 'row')})" for x in counts if x not in answers]
-    if lost:
+    if lost := [f"{as_text(x)} ({counted(counts[x], 'row')})" for x in counts if x not in answers]:
         remedy = (
-            "For a fuller tree, use --prune none."
-            if learner.options.get("class_weight")
-            else "To make each class count alike, use --class-weight balanced."
+            f"For a fuller tree, use {option('prune', 'none')}."
+            if is_balanced
+            else f"To make each class count alike, use {option('class_weight', 'balanced')}."
         )
         notice(f"The tree never predicts {listed(lost)}. {remedy}")

@@ -1,7 +1,8 @@
 """The calculations behind a tree, for a student to check."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,20 @@ from dtree_export.errors import TableError
 from dtree_export.model.columns import Value, as_text
 from dtree_export.model.conditions import conjunction
 from dtree_export.model.interpreter import plain
-from dtree_export.model.paths import outline
-from dtree_export.model.tree import Node
-from dtree_export.support.arrays import Flags, Ints
-from dtree_export.support.formatting import listed
-from dtree_export.tables.columns import Categories
-from dtree_export.training.algorithms import gain_ratio
-from dtree_export.training.build.nodes import model_of
-from dtree_export.training.build.thresholds import thresholds_between
-from dtree_export.training.grow.grower import Level
-from dtree_export.training.grow.tree_arrays import Forest
-from dtree_export.training.learner import Learner
-from dtree_export.training.prepare.target import Sample, goal_of
-from dtree_export.training.split.criterion import Criterion, summarise
-
-_MEASURES = {"entropy": "entropy", "gini": "Gini", "squared error": "variance"}
+from dtree_export.model.paths import NodePath, children, outline
+from dtree_export.model.splits import Split, Subset
+from dtree_export.model.tree import Model
+from dtree_export.support.alignment import aligned
+from dtree_export.support.arrays import Flags, Floats, Ints
+from dtree_export.support.formatting import visible
+from dtree_export.support.threads import PIECE, pieces
+from dtree_export.training.build.nodes import BuiltTree
+from dtree_export.training.build.splits import model_splits
+from dtree_export.training.grow.grower import Grower, Level
+from dtree_export.training.split.criterion import ClassCriterion
 
 
-def impurity_of(labels: Iterable[Any], criterion: Criterion) -> float:
+def impurity_of(labels: Iterable[Any], criterion: type[ClassCriterion]) -> float:
     """Return the entropy or Gini impurity of the labels that are not missing."""
     is_column = isinstance(labels, Iterable) and getattr(labels, "ndim", 1) == 1
     is_column = is_column and not isinstance(labels, Mapping) and not hasattr(labels, "columns")
@@ -37,120 +34,105 @@ def impurity_of(labels: Iterable[Any], criterion: Criterion) -> float:
     counts = Counter((isinstance(x, bool), x) for x in values if x is not None and x != "")
     if not counts:
         raise TableError("There are no labels to measure.")
-    codes = np.arange(len(counts)).repeat(list(counts.values()))
-    goal = goal_of(Categories("", codes, tuple(range(len(counts)))), None)
-    sample = Sample(goal, np.arange(len(codes)), np.zeros(len(codes), int), 1)
-    return float(summarise(sample, criterion).impurity[0]) + 0.0
+    return float(criterion.impurity_of(np.array([*counts.values()], float)[:, None])[0])
 
 
-def root_scores(learner: Learner) -> dict[str, float]:
-    """Return each feature's score at the root. One that cannot split it has 0."""
-    grower = learner.grower
-    frontier = grower.start(learner.sample(np.arange(learner.table.rows)))
-    level = grower.search(frontier, summarise(frontier.sample, learner.recipe.criterion))
-    scores = [0.0] * len(learner.table.features) if level is None else _scores(learner, level, 0)
-    return {column.name: x for column, x in zip(learner.table.features, scores, strict=True)}
-
-
-def _scores(learner: Learner, level: Level, node: int) -> list[float]:
-    # C4.5 passes over features of below-average gain, but they have a ratio all the same.
-    scores = gain_ratio(level.found) if learner.algorithm == "c45" else level.scores
-    return [score if score > -np.inf else 0.0 for score in scores[node].tolist()]
-
-
-def trace(learner: Learner, forest: Forest, is_split: Flags, nodes: list[Node]) -> str:
-    """Tell each node's impurity, and how each feature scored there. `nodes` are those built."""
-    chosen = np.full(len(forest.loss), -1)
-    for cut in forest.cuts:
-        chosen[cut.nodes] = cut.splits.feature
-    remains = forest.remaining(is_split)
-    tables: dict[int, list[str]] = {}
+def trace(grower: Grower, built: BuiltTree) -> str:
+    """Tell each node's impurity and each feature's score there, by growing the same tree again."""
+    model, subtree, tree = built.model, built.subtree, built.subtree.tree
+    paths = [path for path in outline(model) if not path.is_stop]
+    numbers = np.zeros(len(tree.loss), int)  # 0 for a node that is not told of
+    numbers[subtree.remains] = [model.number(node) for node in built.nodes]
+    numbers[: tree.roots] *= grower.start.is_leaf[grower.origins]
+    impurities = dict(zip(numbers.tolist(), _unscaled(grower, tree.impurity), strict=True))
+    tables = {}
 
     def replay(level: Level) -> Ints:
-        numbers = level.frontier.first + level.nodes
-        for place in remains[numbers].nonzero()[0].tolist():
-            number = int(numbers[place])
-            taken = chosen[number] if is_split[number] else -1
-            tables[number] = list(_score_table(learner, level, place, taken))
-        return chosen[numbers]
+        nodes = level.frontier.first + level.nodes
+        splits, figures = (
+            _candidate_splits(grower, level, numbers[nodes] > 0),
+            _figures(grower, level),
+        )
+        for place in numbers[nodes].nonzero()[0].tolist():
+            path = paths[numbers[nodes[place]] - 1]
+            texts = {at: _wording(grower, model, path, x) for at, x in splits[place].items()}
+            own = {name: values[place] for name, values in figures.items()}
+            tables[path] = list(_score_table(model, path, texts, own, level.scores[place]))
+        return tree.feature[nodes]
 
-    learner.grow(np.arange(learner.table.rows), replay)
-    numbers = dict(zip(map(id, nodes), remains.nonzero()[0].tolist(), strict=True))
-    measure = _MEASURES[learner.recipe.criterion]
+    grower.grow(replay)
     blocks = []
-    for path in outline(model_of(learner.table, nodes[0])):
-        if path.is_stop:
-            continue
-        node = path.node
-        number = numbers[id(node)]
-        impurity = _in_own_units(learner, forest.impurity[number])
+    for number, path in enumerate(paths, 1):
+        node, heading = path.node, f"{_place(path)}: n = {path.node.stats.size}"
+        if number in impurities:
+            heading += f", {grower.splitter.criterion.name} {impurities[number]:z.4f}"
         outcome = (
             f"split on {node.split.feature}" if node.split else f"leaf {as_text(node.prediction)}"
         )
-        steps = []
-        while path.parent:
-            steps.append(path.condition)
-            path = path.parent
-        place = conjunction(reversed(steps)) if steps else "All rows"
-        heading = f"{place}: n = {node.stats.size}, {measure} {impurity:.4f}; {outcome}"
-        blocks.append("\n".join([heading, *tables.get(number, ())]))
+        blocks.append("\n".join([f"{heading}; {outcome}", *tables.get(path, ())]))
     return "\n\n".join(blocks)
 
 
-def _in_own_units(learner: Learner, impurity: float) -> float:
+def _place(path: NodePath) -> str:
+    steps = []
+    while path.parent:
+        steps.append(path.condition)
+        path = path.parent
+    return conjunction(reversed(steps)) if steps else "All rows"
+
+
+def _unscaled(grower: Grower, impurity: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return float(np.ldexp(impurity, -2 * learner.goal.scale)) + 0.0
+        return np.ldexp(impurity, -2 * grower.task.scale)
 
 
-def _among(values: Sequence[Value]) -> str:
-    texts = listed(list(map(as_text, values)))
-    return f"= {texts}" if len(values) == 1 else f"in {{{texts}}}"
+def _figures(grower: Grower, level: Level) -> dict[str, Floats]:
+    """Return the columns of a level's tables by their titles, each as (nodes, features)."""
+    candidates, criterion = level.candidates, grower.splitter.criterion
+    before = candidates.statistics.impurity[:, None]
+    after = criterion.impurity_after(before, np.maximum(candidates.gain, 0))
+    figures = {f"{criterion.name} after": _unscaled(grower, after)}
+    if grower.score.is_ratio:
+        figures |= {"gain": candidates.gain, "split information": candidates.split_information}
+    return figures | {grower.score.name: grower.score.of(candidates, level.frontier.merit)}
 
 
-def _score_table(learner: Learner, level: Level, node: int, taken: int) -> Iterator[str]:
+def _candidate_splits(grower: Grower, level: Level, is_told: Flags) -> dict[int, dict[int, Split]]:
+    """Return each feature's split as the model would have it, by node and then by feature."""
+    is_wanted = is_told & np.isfinite(level.candidates.gain.T)  # (features, nodes)
+    features = np.indices(is_wanted.shape)[0]
+    found: dict[int, dict[int, Split]] = defaultdict(dict)
+    # Each feature takes a copy of the rows, so a large level is done a few features at a time.
+    for part in pieces(len(features), PIECE // len(level.sample.rows) + 1):
+        feature, node = is_wanted[part].nonzero()
+        if len(node):
+            made, below = grower.try_splits(level, features[part], is_wanted[part])
+            sides = made.splits.first_child, below.statistics.weight
+            splits = model_splits(grower.splitter, [made], np.arange(len(node)), *sides)
+            for place, at, (split, _) in zip(node, feature + part.start, splits, strict=True):
+                found[int(place)][int(at)] = split
+    return found
+
+
+def _wording(grower: Grower, model: Model, path: NodePath, split: Split) -> str:
+    """Word a candidate as `show` would word its first branch."""
+    if isinstance(split, Subset) and grower.splitter.category_shape.is_multiway:
+        return visible(split.feature)
+    node = path.node._replace(split=split, children=(path.node, path.node))
+    return children(model, replace(path, node=node))[0].condition
+
+
+def _score_table(
+    model: Model, path: NodePath, texts: dict[int, str], figures: dict[str, Floats], scores: Floats
+) -> Iterator[str]:
     """The figures come first, so that they line up whatever the width of a name."""
-    found, recipe = level.found, learner.recipe
-    gains = found.gain[node]
-    before, gained = found.summary.impurity[node], np.maximum(gains, 0)
-    left = before * (1 - gained) if learner.is_regression else before - gained
-    after = np.array([_in_own_units(learner, impurity) for impurity in left])
-    columns = {f"{_MEASURES[recipe.criterion]} after": after}
-    if recipe.criterion == "entropy" and recipe.score_name != "gain":
-        columns |= {"gain": gains, "split information": found.information[node]}
-    columns[recipe.score_name] = np.array(_scores(learner, level, node))
-    widths = [max(len(name), 9) for name in columns]
-    yield "    " + "  ".join([*map(str.rjust, columns, widths), "feature"])
-    features = (gains > -np.inf).nonzero()[0]
-    for feature, words in zip(
-        features, _splits_in_words(learner, level, node, features), strict=True
-    ):
-        figures = [f"{round(float(column[feature]), 4) + 0.0:.4f}" for column in columns.values()]
-        remark = " (gain below the mean)" if level.scores[node, feature] == -np.inf else ""
-        mark = "  * " if feature == taken else "    "
-        yield mark + "  ".join([*map(str.rjust, figures, widths), words + remark])
-    if idle := [
-        column.name
-        for column, gain in zip(learner.table.features, gains, strict=True)
-        if gain == -np.inf
-    ]:
+    chosen = path.node.split and path.node.split.feature
+    table = [[*(f"{title:>9}" for title in figures), "feature"]]
+    for at, text in texts.items():
+        remark = " (gain below the mean)" if scores[at] == -np.inf else ""
+        table.append([*(f"{column[at]:z.4f}" for column in figures.values()), text + remark])
+    marks = ["    ", *("  * " if model.features[at].name == chosen else "    " for at in texts)]
+    if texts:
+        yield from map(str.__add__, marks, aligned(table, ">" * len(figures) + "<"))
+    if idle := [feature.name for at, feature in enumerate(model.features) if at not in texts]:
         yield f"    cannot split here: {', '.join(idle)}"
-
-
-def _splits_in_words(learner: Learner, level: Level, node: int, features: Ints) -> Iterator[str]:
-    if not len(features):
-        return
-    coded = learner.grower.searcher.coded
-    splits = level.found.splits(np.full(len(features), node), features)
-    low, high = splits.gaps()
-    thresholds = thresholds_between(coded.top(features, low), coded.top(features, high))
-    for index, feature in enumerate(features.tolist()):
-        column = coded.columns[feature]
-        if isinstance(column, Categories):
-            sets = splits.value_sets(index, column.values)
-            test = _among(sets[0]) if all(sets) else "is missing"
-            yield column.name if learner.recipe.shape == "each value" else f"{column.name} {test}"
-        elif low[index] == 0:
-            yield f"{column.name} is missing"
-        else:
-            about = "about " if coded.is_binned[feature] else ""
-            yield f"{column.name} <= {about}{as_text(float(thresholds[index]))}"

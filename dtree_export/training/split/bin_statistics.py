@@ -1,6 +1,6 @@
-"""Counted rows. A cell is the rows of one node that have one code of one feature.
+"""Bin statistics: the counts and sums of the rows that share a node, a feature and a code.
 
-The cells of one node and feature are a group, and a split sends each to one side.
+The non-empty bins of one node and feature are a group. A split sends each of them to a branch.
 """
 
 from collections.abc import Callable
@@ -9,37 +9,36 @@ from functools import cached_property
 
 import numpy as np
 
-from dtree_export.support.arrays import Flags, Floats, Ints, changes, lengths
+from dtree_export.support.arrays import Flags, Floats, Ints, is_run_start, run_lengths
 
-Term = Callable[[Ints], Floats]
+Term = Callable[[Ints | Floats], Floats]
 
 
 @dataclass(frozen=True)
 class Groups:
-    """Which cells belong together."""
+    """Which bins belong together."""
 
-    of: Ints  # (cells,), rising
+    of: Ints  # (bins,), rising
     starts: Ints  # (groups,)
 
     @cached_property
     def sizes(self) -> Ints:
-        return lengths(self.starts, len(self.of))
+        return run_lengths(self.starts, len(self.of))
 
     def total(self, amounts: Ints) -> Ints:
         """Sum the last axis within each group."""
         return np.add.reduceat(amounts, self.starts, axis=-1)
 
-    def spread(self, amounts: Ints) -> Ints:
-        """Give each cell its group's amount."""
+    def broadcast(self, amounts: Ints) -> Ints:
+        """Give each bin its group's amount."""
         return amounts.take(self.of, axis=-1)
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A series of candidate splits, one for each cell, told by what is on their left.
+    """One candidate split for each bin: on its left is that bin, and if `running` all before it.
 
-    That is the cell alone, or with those before it if `running`. In the groups flagged `moved`,
-    the first cell, which has the missing values, changes sides.
+    In the groups flagged `moved`, the first bin, which has the missing values, changes sides.
     """
 
     groups: Groups
@@ -58,30 +57,30 @@ class Sweep:
         totals = groups.total(amounts)
         left = amounts
         if self.running:
-            # Taking off each group's total as the next starts lets one cumsum serve them all.
+            # Subtracting each group's total at the start of the next resets the cumsum there.
             left = amounts.copy()
             left[..., groups.starts[1:]] -= totals[..., :-1]
             left.cumsum(axis=-1, out=left)
         if self.moved is not None:
-            left = left + groups.spread(self.shift(amounts))
-        return left, groups.spread(totals) - left
+            left = left + groups.broadcast(self.shift(amounts))
+        return left, groups.broadcast(totals) - left
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Each class's amount in each cell."""
+class Dense:
+    """Each class's amount in each bin."""
 
-    amounts: Ints  # (classes, cells)
+    amounts: Ints  # (classes, bins)
 
-    def reordered(self, order: Ints) -> "Grid":
-        return Grid(self.amounts.take(order, axis=1))
+    def reordered(self, order: Ints) -> "Dense":
+        return Dense(self.amounts.take(order, axis=1))
 
     def of_class(self, labels: Ints) -> Ints:
-        """Return each cell's amount of the class given for it."""
+        """Return each bin's amount of the class given for it."""
         return self.amounts[labels, np.arange(len(labels))]
 
     def terms(self, term: Term) -> Floats:
-        """Sum a term over the classes in each cell."""
+        """Sum a term over the classes in each bin."""
         summed: Floats = term(self.amounts).sum(axis=0)
         return summed
 
@@ -92,39 +91,39 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Entries:
-    """As `Grid`, without the zeros, so that the work does not grow with the number of classes."""
+class Sparse:
+    """The non-zero amounts, in coordinate form, so that work does not grow with the classes."""
 
-    cell: Ints  # (entries,)
+    bin_index: Ints  # (entries,)
     label: Ints  # (entries,)
     amount: Ints  # (entries,)
-    cells: int
+    bins: int
 
-    def reordered(self, order: Ints) -> "Entries":
+    def reordered(self, order: Ints) -> "Sparse":
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
-        return Entries(place.take(self.cell), self.label, self.amount, self.cells)
+        return Sparse(place.take(self.bin_index), self.label, self.amount, self.bins)
 
     def of_class(self, labels: Ints) -> Ints:
-        wanted = self.label == labels.take(self.cell)
-        return np.bincount(self.cell, self.amount * wanted, self.cells)
+        wanted = self.label == labels.take(self.bin_index)
+        return np.bincount(self.bin_index, self.amount * wanted, self.bins)
 
     def terms(self, term: Term) -> Floats:
-        return _sum_at(self.cell, term(self.amount), self.cells)
+        return _sum_at(self.bin_index, term(self.amount), self.bins)
 
     def side_terms(self, term: Term, sweep: Sweep) -> tuple[Floats, Floats]:
         """Add up how each entry changes its own class's term, as it goes from right to left."""
         groups = sweep.groups
-        order = (self.label.astype(np.int64) * self.cells + self.cell).argsort()
-        cell, amount = self.cell.take(order), self.amount.take(order)
-        group = groups.of.take(cell)
-        is_new = changes(group) | changes(self.label.take(order))
+        order = (self.label.astype(np.int64) * self.bins + self.bin_index).argsort()
+        index, amount = self.bin_index.take(order), self.amount.take(order)
+        group = groups.of.take(index)
+        is_new = is_run_start(group) | is_run_start(self.label.take(order))
         classes = Groups(is_new.cumsum() - 1, is_new.nonzero()[0])
         group = group.take(classes.starts)
         by_class = Sweep(classes, sweep.running)
         start: Ints = np.zeros(len(group), np.int64)
         if sweep.moved is not None:
-            has_missing = cell.take(classes.starts) == groups.starts.take(group)
+            has_missing = index.take(classes.starts) == groups.starts.take(group)
             by_class = Sweep(classes, sweep.running, sweep.moved.take(group) & has_missing)
             start = by_class.shift(amount)
         left, right = by_class.sides(amount)
@@ -133,7 +132,7 @@ class Entries:
             (left, left - amount, start),
             (right, right + amount, classes.total(amount) - start),
         ):
-            steps = _sum_at(cell, term(after) - term(before), self.cells)
+            steps = _sum_at(index, term(after) - term(before), self.bins)
             begun = _sum_at(group, term(first), 0).take(groups.of)
             sums.append(begun + (_running_sum(steps, groups) if sweep.running else steps))
         return sums[0], sums[1]
@@ -144,8 +143,8 @@ def _sum_at(places: Ints, amounts: Floats, size: int) -> Floats:
 
 
 def _running_sum(steps: Floats, groups: Groups) -> Floats:
-    """Sum within groups. A group's last cell is no candidate, so it is spent on getting back to
-    zero, and a large group's rounding does not swamp a small one after it."""
+    """Return the cumulative sum within each group, but for its last bin, which is no candidate."""
+    # That bin resets the sum, so that a large group's rounding does not swamp the next group.
     steps[groups.starts + groups.sizes - 1] -= np.add.reduceat(steps, groups.starts)
     sums = steps.cumsum()
     sums -= np.append(0, sums[groups.starts[1:] - 1]).take(groups.of)
@@ -153,19 +152,19 @@ def _running_sum(steps: Floats, groups: Groups) -> Floats:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Cells in order of group, and within it of code unless reordered."""
+class BinStatistics:
+    """Bins in order of group, and within it of code unless reordered."""
 
     groups: Groups
-    code: Ints  # (cells,)
-    rows: Ints  # (cells,)
-    weight: Ints  # (cells,), `rows` itself if the rows are not weighted
-    classes: Grid | Entries  # each class's weight, or a regression's moment
+    code: Ints  # (bins,)
+    rows: Ints  # (bins,)
+    weight: Ints  # (bins,), `rows` itself if the rows are not weighted
+    classes: Dense | Sparse  # each class's weight, or a regression's moment
 
-    def reordered(self, order: Ints) -> "Cells":
-        """Put the cells of each group in another order."""
+    def reordered(self, order: Ints) -> "BinStatistics":
+        """Put the bins of each group in another order."""
         rows = self.rows.take(order)
         weight = rows if self.weight is self.rows else self.weight.take(order)
-        return Cells(
+        return BinStatistics(
             self.groups, self.code.take(order), rows, weight, self.classes.reordered(order)
         )

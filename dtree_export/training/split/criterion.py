@@ -1,19 +1,15 @@
-"""How mixed a node is, and how much a split unmixes it."""
+"""The criteria: how impure a node is, and how much of that a split removes, which is its gain."""
 
-from dataclasses import dataclass, fields, replace
-from functools import cache
-from typing import Literal
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import ClassVar
 
 import numpy as np
 
-from dtree_export.support.arrays import Floats, Ints, changes
-from dtree_export.training.prepare.target import Sample
-from dtree_export.training.split.bin_statistics import Cells, Grid, Sweep
+from dtree_export.support.arrays import TIE, Floats, Ints
+from dtree_export.training.split.bin_statistics import BinStatistics, Dense, Sweep, Term
 
-Criterion = Literal["entropy", "gini", "squared error"]
-
-# A split into two sets of values tries an order of the values for this many classes.
-LEADING_CLASSES = 3
 _TABLE_SIZE = 1 << 16
 
 
@@ -36,121 +32,95 @@ def _table() -> Floats:
     return x_log_x(np.arange(_TABLE_SIZE, dtype=float))
 
 
-def square(amounts: Ints | Floats) -> Floats:
-    return np.square(amounts, dtype=float)
-
-
 @dataclass(frozen=True)
-class Summary:
-    """A level's nodes. Each array is (nodes,) but for `leaders`."""
+class Criterion(ABC):
+    """Judges the splits of some groups of bins. The arrays describe each group's node."""
 
-    rows: Ints
-    effective: Floats  # the rows of equal weight that would tell as much
-    classes: Ints  # those present; 2 for regression, which also fits one number to a leaf
+    name: ClassVar[str]
+    # The rows that any split fits exactly, and that so are no evidence for it.
+    free_rows: ClassVar[int] = 0
+
     weight: Floats
     impurity: Floats
-    # The weight of the wrong answers, or the squared error, with a mean row weighing 1.
-    loss: Floats
-    leaders: Ints  # (nodes, LEADING_CLASSES at most), the heaviest classes first
-
-    def take(self, nodes: Ints) -> "Summary":
-        return Summary(*(getattr(self, part.name).take(nodes, axis=0) for part in fields(self)))
-
-
-def summarise(sample: Sample, criterion: Criterion) -> Summary:
-    """Describe each node of a level."""
-    goal = sample.goal
-    if goal.numbers is not None:
-        return _summarise_numbers(sample, goal.numbers.take(sample.rows))
-    labels = None
-    if goal.classes * sample.nodes > 16 * len(sample.rows):
-        sample, labels = _with_own_classes(sample)
-    rows, amounts = sample.totals[0].sum(axis=0).astype(int), sample.totals[-1]
-    weight = amounts.sum(axis=0)
-    term = x_log_x if criterion == "entropy" else square
-    impurity = _mixture(criterion, weight, term(amounts).sum(axis=0)) / weight
-    leaders: Ints = (-amounts).argsort(axis=0, kind="stable")[:LEADING_CLASSES]
-    if labels is not None:
-        leaders = np.take_along_axis(labels, leaders, axis=0)
-    loss = (weight - amounts.max(axis=0)) / goal.unit
-    classes = np.count_nonzero(amounts, axis=0)
-    effective = _effective(sample, rows, weight)
-    return Summary(rows, effective, classes, weight, impurity * (classes > 1), loss, leaders.T)
-
-
-def _effective(sample: Sample, rows: Ints, weight: Floats) -> Floats:
-    if sample.goal.weights is None:
-        return rows.astype(float)
-    squares = np.bincount(sample.node, sample.measures[0] ** 2, sample.nodes)
-    # Rounding hides the last digits, which depend on the order of the rows.
-    return np.round(weight**2 / squares, 4)
-
-
-def _with_own_classes(sample: Sample) -> tuple[Sample, Ints]:
-    """Number each node's own classes from 0, as small nodes have few of many classes.
-
-    Return the new sample, and the real labels as (own classes, nodes).
-    """
-    classes = sample.goal.classes
-    pairs, pair = np.unique(sample.node * classes + sample.labels, return_inverse=True)
-    node, label = np.divmod(pairs, classes)
-    own = np.arange(len(pairs)) - changes(node).nonzero()[0].take(node)
-    labels = np.zeros((own.max() + 1, sample.nodes), int)
-    labels[own, node] = label
-    weights = next(iter(sample.measures), None)
-    goal = replace(sample.goal, classes=len(labels), labels=own.take(pair), weights=weights)
-    return Sample(goal, np.arange(len(pair)), sample.node, sample.nodes), labels
-
-
-def _summarise_numbers(sample: Sample, numbers: Floats) -> Summary:
-    node, nodes = sample.node, sample.nodes
-    rows = np.bincount(node, minlength=nodes)
-    # Measured from one of its own numbers, a node of equal numbers has an error of just 0.
-    anchor = np.empty(nodes)
-    anchor[node] = numbers
-    offsets = numbers - anchor.take(node)
-    weighted, weight = offsets, rows.astype(float)
-    if sample.goal.weights is not None:
-        weighted = offsets * sample.measures[0]
-        weight = np.bincount(node, sample.measures[0], nodes).astype(float)
-    squares = np.bincount(node, weighted * offsets, nodes)
-    error = np.maximum(squares - np.bincount(node, weighted, nodes) ** 2 / weight, squares * 1e-16)
-    effective, loss = _effective(sample, rows, weight), error / sample.goal.unit
-    classes, leaders = np.full(nodes, 2), np.zeros((nodes, 1), int)
-    return Summary(rows, effective, classes, weight, error / weight, loss, leaders)
-
-
-def _mixture(criterion: Criterion, weight: Ints | Floats, terms: Floats) -> Floats:
-    """Return impurity times weight, from the sum of each class's term."""
-    return x_log_x(weight) - terms if criterion == "entropy" else weight - terms / weight
-
-
-@dataclass(frozen=True)
-class Gauge:
-    """Measures the gain of splits: the fall in entropy or Gini, or the share of squared error."""
-
-    criterion: Criterion
-    weight: Floats  # (groups,), of the group's node
-    impurity: Floats  # (groups,)
+    leaders: Ints
     unit: float
+    min_leaf: int
 
-    def two_way(self, cells: Cells, sweep: Sweep, left: Ints, right: Ints) -> Floats:
+    @abstractmethod
+    def gains(self, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints) -> Floats:
         """Return each candidate's gain, given the weights of its sides. Empty sides give NaN."""
-        group = cells.groups.of
-        if self.criterion == "squared error":
-            assert isinstance(cells.classes, Grid)
-            low, high = sweep.sides(cells.classes.amounts[0])
-            # The gap between the means does not lose digits, as a difference of errors would.
-            gap = low / left - high / right
-            factor = (self.unit / self.weight) ** 2 / self.impurity
-            return gap * gap * left * right * factor.take(group)
-        term = x_log_x if self.criterion == "entropy" else square
-        low_terms, high_terms = cells.classes.side_terms(term, sweep)
-        mixture = _mixture(self.criterion, left, low_terms)
-        mixture += _mixture(self.criterion, right, high_terms)
-        return self.impurity.take(group) - mixture / self.weight.take(group)
 
-    def many_way(self, cells: Cells) -> Floats:
-        """Return each group's gain in entropy, with a branch for each cell."""
-        mixture = _mixture("entropy", cells.weight, cells.classes.terms(x_log_x))
-        return self.impurity - np.add.reduceat(mixture, cells.groups.starts) / self.weight
+    @staticmethod
+    def bits_per_row(gain: Floats) -> Floats:
+        """Convert gains for MDL. Those in entropy are bits already; Gini is not used with MDL."""
+        return gain
+
+    @staticmethod
+    def impurity_after(impurity: Floats, gain: Floats) -> Floats:
+        return impurity - gain
+
+
+class ClassCriterion(Criterion):
+    """An impurity that follows from the sum, over the classes, of a `term` of each one's weight."""
+
+    term: ClassVar[Term]
+
+    @staticmethod
+    @abstractmethod
+    def weighted_impurity(weight: Ints | Floats, terms: Floats) -> Floats: ...
+
+    @classmethod
+    def impurity_of(cls, amounts: Floats) -> Floats:
+        """Return each node's impurity, given its classes' weights as (classes, nodes)."""
+        weight: Floats = amounts.sum(axis=0)
+        return cls.weighted_impurity(weight, cls.term(amounts).sum(axis=0)) / weight
+
+    def gains(self, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints) -> Floats:
+        left_terms, right_terms = bins.classes.side_terms(type(self).term, sweep)
+        after = self.weighted_impurity(left, left_terms)
+        after += self.weighted_impurity(right, right_terms)
+        return self.impurity.take(bins.groups.of) - after / self.weight.take(bins.groups.of)
+
+    def multiway_gains(self, bins: BinStatistics) -> Floats:
+        """Return each group's gain, with a branch for each bin."""
+        after = self.weighted_impurity(bins.weight, bins.classes.terms(type(self).term))
+        return self.impurity - np.add.reduceat(after, bins.groups.starts) / self.weight
+
+
+class Entropy(ClassCriterion):
+    name, term = "entropy", x_log_x
+
+    @staticmethod
+    def weighted_impurity(weight: Ints | Floats, terms: Floats) -> Floats:
+        return x_log_x(weight) - terms
+
+
+class Gini(ClassCriterion):
+    name, term = "Gini", partial(np.square, dtype=float)
+
+    @staticmethod
+    def weighted_impurity(weight: Ints | Floats, terms: Floats) -> Floats:
+        return weight - terms / weight
+
+
+class SquaredError(Criterion):
+    """A gain is the share of the node's squared error that the split removes."""
+
+    name, free_rows = "variance", 2
+
+    def gains(self, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints) -> Floats:
+        assert isinstance(bins.classes, Dense)
+        left_sum, right_sum = sweep.sides(bins.classes.amounts[0])
+        # The gap between the means does not lose digits, as a difference of errors would.
+        gap = left_sum / left - right_sum / right
+        factor = (self.unit / self.weight) ** 2 / self.impurity
+        return gap * gap * left * right * factor.take(bins.groups.of)
+
+    @staticmethod
+    def bits_per_row(gain: Floats) -> Floats:
+        """Return the fall in the entropy of normal residuals."""
+        return -0.5 * np.log2(np.maximum(1 - gain, TIE))
+
+    @staticmethod
+    def impurity_after(impurity: Floats, gain: Floats) -> Floats:
+        return impurity * (1 - gain)

@@ -1,15 +1,16 @@
-"""Counts rows into cells: with a histogram where it would be well filled, and else with a sort."""
+"""Counts rows into bins: by histogram where that would be well filled, and else by sorting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from dtree_export.support.arrays import Floats, Ints, changes, lengths
+from dtree_export.support.arrays import Flags, Floats, Ints, is_run_start, run_lengths
 from dtree_export.support.threads import PIECE, pieces
-from dtree_export.training.prepare.target import Goal, Sample
-from dtree_export.training.split.bin_statistics import Cells, Entries, Grid, Groups
+from dtree_export.training.prepare.sample import Sample, Target
+from dtree_export.training.split.bin_statistics import BinStatistics, Dense, Groups, Sparse
 
-# A slot of a histogram or a grid costs about this many times less than a sorted item.
+# A slot of a dense array costs about this many times less than a sorted item.
 _SPARSENESS = 4
 
 
@@ -39,23 +40,24 @@ class Block:
 
     def fill(self, sample: Sample) -> float:
         """How many values would be counted into each slot of a histogram."""
-        return len(sample.rows) / (sample.nodes * sample.goal.classes << self.bits)
+        return len(sample.rows) / (sample.nodes * sample.target.classes << self.bits)
 
 
-def count(block: Block, sample: Sample) -> Cells:
-    """Count a level's rows. Group `node * columns + column` comes in that place."""
-    goal = sample.goal
-    if block.fill(sample) * _SPARSENESS >= 1:
-        return cells_of_histogram(block, goal, histogram(block, sample))
-    size = sample.nodes * block.slots << _class_bits(goal)
+def count_bins(block: Block, sample: Sample, counted: Ints | None) -> BinStatistics:
+    """Return a level's bins, from a histogram if given. Groups go by node, and then by column."""
+    target = sample.target
+    if counted is not None or block.fill(sample) * _SPARSENESS >= 1:
+        counted = histogram(block, sample) if counted is None else counted
+        return _bins_of_histogram(block, target, counted)
+    size = sample.nodes * block.slots << _class_bits(target)
     slots = block.keys(sample.rows, sample.node.astype(np.int32 if size < 2**31 else np.int64))
-    entries, sums = _sum_by_key(_with_labels(goal, slots, sample.labels), size, sample.measures)
-    return _cells_of_sorted(goal, block.bits, entries, sums)
+    entries, sums = _sum_by_key(_with_labels(target, slots, sample.labels), size, sample.measures)
+    return _bins_of_sorted(target, block.bits, entries, sums)
 
 
 def histogram(block: Block, sample: Sample) -> Ints:
     """Return the rows and then each measure, as (1 + measures, classes, nodes, slots)."""
-    shape = (1 + len(sample.measures), sample.goal.classes, sample.nodes, block.slots)
+    shape = (1 + len(sample.measures), sample.target.classes, sample.nodes, block.slots)
     size = shape[1] * shape[2] * shape[3]
     sums = np.zeros((shape[0], size), np.int64)
     for part in pieces(len(sample.rows), max(PIECE, 2 * size) // len(block.codes) + 1):
@@ -66,30 +68,60 @@ def histogram(block: Block, sample: Sample) -> Ints:
     return sums.reshape(shape)
 
 
-def cells_of_histogram(block: Block, goal: Goal, sums: Ints) -> Cells:
+@dataclass(frozen=True)
+class HistogramSubtraction:
+    """Counts only the smaller of two siblings. The larger's histogram is the parent's less that."""
+
+    histograms: list[Ints | None]  # the level above's, for each block that kept one
+    parents: Ints  # (pairs,), each pair's node in those
+    children: Sample  # all of them, in pairs
+    sizes: Ints  # (children,)
+    searched: Ints  # (nodes,), the children that make up this level
+
+    @cached_property
+    def is_smaller(self) -> Flags:
+        first = self.sizes[::2] <= self.sizes[1::2]
+        return np.column_stack([first, ~first]).ravel()
+
+    @cached_property
+    def smaller(self) -> Sample:
+        return self.children.of_nodes(self.is_smaller.nonzero()[0])
+
+    def histogram(self, block: Block, above: Ints) -> Ints:
+        """Return the level's histogram for a block, given that of the level above."""
+        pair = self.searched // 2
+        sums = histogram(block, self.smaller).take(pair, axis=2)
+        larger = (~self.is_smaller[self.searched]).nonzero()[0]
+        sums[:, :, larger] = above.take(self.parents[pair[larger]], axis=2) - sums[:, :, larger]
+        return sums
+
+
+def _bins_of_histogram(block: Block, target: Target, sums: Ints) -> BinStatistics:
     """Keep the slots that hold rows."""
-    sums = sums.reshape(len(sums), goal.classes, -1)
+    sums = sums.reshape(len(sums), target.classes, -1)
     rows = sums[0].sum(axis=0)
     slots = (rows > 0).nonzero()[0]
     sums, rows = sums.take(slots, axis=2), rows.take(slots)
-    weight = rows if goal.weights is None else sums[1].sum(axis=0)
-    return _cells(block.bits, slots, rows, weight, Grid(sums[-1]))
+    weight = rows if target.weights is None else sums[1].sum(axis=0)
+    return _bins(block.bits, slots, rows, weight, Dense(sums[-1]))
 
 
-def cells_of_entries(goal: Goal, bits: int, slots: Ints, labels: Ints, sums: list[Floats]) -> Cells:
+def bins_of_entries(
+    target: Target, bits: int, slots: Ints, labels: Ints, sums: list[Floats]
+) -> BinStatistics:
     """Merge entries that each have a slot, a label, a number of rows and then the measures."""
-    keys = _with_labels(goal, slots, labels)
+    keys = _with_labels(target, slots, labels)
     entries, merged = _sum_by_key(keys[None], int(keys.max()) + 1, sums)
-    return _cells_of_sorted(goal, bits, entries, merged[1:])
+    return _bins_of_sorted(target, bits, entries, merged[1:])
 
 
-def _class_bits(goal: Goal) -> int:
-    return (goal.classes - 1).bit_length()
+def _class_bits(target: Target) -> int:
+    return (target.classes - 1).bit_length()
 
 
-def _with_labels(goal: Goal, slots: Ints, labels: Ints) -> Ints:
-    if goal.classes > 1:
-        slots <<= _class_bits(goal)
+def _with_labels(target: Target, slots: Ints, labels: Ints) -> Ints:
+    if target.classes > 1:
+        slots <<= _class_bits(target)
         slots |= labels
     return slots
 
@@ -109,34 +141,39 @@ def _sum_by_key(keys: Ints, size: int, measures: list[Floats]) -> tuple[Ints, li
     else:
         order = keys.argsort(axis=None)
         keys, order = keys.take(order), order % rows
-    starts = changes(keys).nonzero()[0]
-    counts = lengths(starts, len(keys))
+    starts = is_run_start(keys).nonzero()[0]
+    counts = run_lengths(starts, len(keys))
     lasts = starts + counts - 1
     # Whole numbers wrap round, so differences of their running sum are exact.
     running = (measure.astype(int).take(order).cumsum().take(lasts) for measure in measures)
     return keys.take(starts), [counts, *(np.diff(sums, prepend=0) for sums in running)]
 
 
-def _cells_of_sorted(goal: Goal, bits: int, entries: Ints, sums: list[Ints]) -> Cells:
-    if goal.classes == 1:
-        return _cells(bits, entries, sums[0], sums[goal.weights is not None], Grid(sums[-1][None]))
-    slots = entries >> _class_bits(goal)
-    is_new = changes(slots)
+def _bins_of_sorted(target: Target, bits: int, entries: Ints, sums: list[Ints]) -> BinStatistics:
+    if target.classes == 1:
+        return _bins(
+            bits, entries, sums[0], sums[target.weights is not None], Dense(sums[-1][None])
+        )
+    slots = entries >> _class_bits(target)
+    is_new = is_run_start(slots)
     starts = is_new.nonzero()[0]
-    cell = is_new.cumsum() - 1
-    label = entries & ((1 << _class_bits(goal)) - 1)
-    classes: Grid | Entries = Entries(cell, label, sums[-1], len(starts))
-    if goal.classes * len(starts) <= _SPARSENESS * 2 * len(entries):
-        classes = Grid(np.zeros((goal.classes, len(starts)), np.int64))
-        classes.amounts.ravel()[label * np.int64(len(starts)) + cell] = sums[-1]
+    index = is_new.cumsum() - 1
+    label = entries & ((1 << _class_bits(target)) - 1)
+    classes: Dense | Sparse = Sparse(index, label, sums[-1], len(starts))
+    if target.classes * len(starts) <= _SPARSENESS * 2 * len(entries):
+        classes = Dense(np.zeros((target.classes, len(starts)), np.int64))
+        classes.amounts.ravel()[label * np.int64(len(starts)) + index] = sums[-1]
         weight = classes.amounts.sum(axis=0)
     else:
         weight = np.add.reduceat(sums[-1], starts)
-    rows = weight if goal.weights is None else np.add.reduceat(sums[0], starts)
-    return _cells(bits, slots.take(starts), rows, weight, classes)
+    rows = weight if target.weights is None else np.add.reduceat(sums[0], starts)
+    return _bins(bits, slots.take(starts), rows, weight, classes)
 
 
-def _cells(bits: int, slots: Ints, rows: Ints, weight: Ints, classes: Grid | Entries) -> Cells:
+def _bins(
+    bits: int, slots: Ints, rows: Ints, weight: Ints, classes: Dense | Sparse
+) -> BinStatistics:
     group = (slots >> bits).astype(np.intp, copy=False)
     code = (slots & ((1 << bits) - 1)).astype(np.min_scalar_type((1 << bits) - 1))
-    return Cells(Groups(group, changes(group).nonzero()[0]), code, rows, weight, classes)
+    groups = Groups(group, is_run_start(group).nonzero()[0])
+    return BinStatistics(groups, code, rows, weight, classes)

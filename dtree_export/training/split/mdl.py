@@ -1,25 +1,19 @@
-"""What a split tells about the target, and what it takes to name that split, both in bits.
+"""Minimum description length (MDL): the bits that it takes to describe a split.
 
-A search through many splits finds some that gain by chance. Those seldom gain more than the
-bits that tell them apart from all the others.
+A search through many splits finds some that gain by chance. Those seldom save more bits on the
+target than it takes to describe them. What a split saves beyond that is its MDL gain.
 """
 
 import math
 
 import numpy as np
 
-from dtree_export.support.arrays import TIE, Flags, Floats, Ints
-from dtree_export.training.split.criterion import Criterion, Summary
+from dtree_export.support.arrays import Flags, Floats, Ints
 
 # Features often repeat one another, so choosing among them is charged at this share.
 FEATURE_SHARE = 0.5
 # Each class beyond the first is one more proportion that a new leaf can fit to chance.
 CLASS_BITS = 1.2
-
-
-def bits_a_row(gain: Floats, criterion: Criterion) -> Floats:
-    """Return a gain in entropy as it is, and a share of squared error as the bits it is worth."""
-    return gain if criterion == "entropy" else -0.5 * np.log2(np.maximum(1 - gain, TIE))
 
 
 def naming_bits(values: Ints, is_number: Flags) -> Floats:
@@ -28,11 +22,6 @@ def naming_bits(values: Ints, is_number: Flags) -> Floats:
     return np.where(is_number, np.log2(cuts), cuts + np.log2(1 - 0.5**cuts))
 
 
-def surplus_bits(
-    gain: Floats, naming: Floats, summary: Summary, criterion: Criterion, features: int
-) -> Floats:
-    """Return what each node's split gains over all its rows, less all that it is charged."""
-    # Two means fit any two numbers.
-    rows = summary.effective if criterion == "entropy" else np.maximum(summary.effective - 2, TIE)
-    charge = naming + FEATURE_SHARE * math.log2(features) + CLASS_BITS * (summary.classes - 1)
-    return bits_a_row(gain, criterion) * rows - charge
+def split_bits(naming: Floats, classes: Ints, features: int) -> Floats:
+    """Add the bits that name the feature, and those of the new leaf."""
+    return naming + FEATURE_SHARE * math.log2(features) + CLASS_BITS * (classes - 1)

@@ -1,113 +1,121 @@
-"""Finds the best split of each group of cells, for each shape that a split can have."""
+"""Finds the best split of each group of bins, for each shape that a split can have."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from dtree_export.support.arrays import TIE, Flags, Floats, Ints, first_best
-from dtree_export.training.split.bin_statistics import Cells, Groups, Sweep
-from dtree_export.training.split.criterion import Gauge, x_log_x
-from dtree_export.training.split.mdl import bits_a_row, naming_bits
+from dtree_export.support.arrays import TIE, Flags, Floats, Ints, first_argmax
+from dtree_export.training.split.bin_statistics import BinStatistics, Groups, Sweep
+from dtree_export.training.split.criterion import ClassCriterion, Criterion, x_log_x
+from dtree_export.training.split.mdl import naming_bits
 
 
 @dataclass(frozen=True)
-class Best:
+class BestSplits:
     """The best split of each group."""
 
     gain: Floats  # (groups,), -inf where there is no split
     information: Floats  # (groups,), the entropy of the branches' weights
-    branch: Ints  # (cells,), where each cell goes
+    branch: Ints  # (bins,), where each bin goes
 
 
-def thresholds(cells: Cells, gauge: Gauge, min_leaf: int, halves_noise: bool = False) -> Best:
-    """Cut between neighbouring numbers, with missing values on either side or on their own."""
-    sweep = Sweep(cells.groups, running=True)
-    return _with_missing_on_either_side(cells, gauge, min_leaf, sweep, halves_noise)
+Scan = Callable[[BinStatistics, Criterion], BestSplits]
 
 
-def one_value(cells: Cells, gauge: Gauge, min_leaf: int) -> Best:
-    """Put one value against the rest, with missing values on either side or on their own."""
-    return _with_missing_on_either_side(cells, gauge, min_leaf, Sweep(cells.groups, running=False))
+def thresholds(bins: BinStatistics, criterion: Criterion, or_median: bool = False) -> BestSplits:
+    """Cut between neighbouring numbers, or if `or_median` and the best is noise, in the middle."""
+    sweep = Sweep(bins.groups, running=True)
+    return _missing_either_side(bins, criterion, sweep, or_median)
 
 
-def two_sets(cells: Cells, gauge: Gauge, min_leaf: int, leaders: Ints) -> Best:
+def one_value(bins: BinStatistics, criterion: Criterion) -> BestSplits:
+    """Put one value against the rest."""
+    return _missing_either_side(bins, criterion, Sweep(bins.groups, running=False))
+
+
+def two_sets(bins: BinStatistics, criterion: Criterion) -> BestSplits:
     """Order the values by their share of a class, or by their mean, and cut that order.
 
-    For two classes and for regression the best of all sets is among these cuts. For more, each
-    of the classes in `leaders`, which is (groups, orders), gives an order.
+    For two classes and for regression the best of all sets is among these cuts (Breiman).
+    For more, each of the classes in `criterion.leaders` gives an order.
     """
-    groups = cells.groups
-    found = []
-    for labels in leaders.T:
-        shares = cells.classes.of_class(groups.spread(labels)) / cells.weight
+    groups = bins.groups
+    bests = []
+    for labels in criterion.leaders.T:
+        shares = bins.classes.of_class(groups.broadcast(labels)) / bins.weight
         order = np.lexsort((shares, groups.of))
-        best = _sweep(cells.reordered(order), gauge, min_leaf, Sweep(groups, running=True))
+        best = _sweep(bins.reordered(order), criterion, Sweep(groups, running=True))
         branch = np.empty_like(best.branch)
         branch[order] = best.branch
-        found.append(replace(best, branch=branch))
-    return reduce(lambda first, second: _better(groups, first, second), found)
+        bests.append(replace(best, branch=branch))
+    return reduce(lambda first, second: _better(groups, first, second), bests)
 
 
-def each_value(cells: Cells, gauge: Gauge, min_leaf: int) -> Best:
+def each_value(bins: BinStatistics, criterion: Criterion) -> BestSplits:
     """Give each value a branch, and missing values one too."""
-    groups = cells.groups
-    allowed = (groups.sizes > 1) & (np.minimum.reduceat(cells.rows, groups.starts) >= min_leaf)
-    terms = np.add.reduceat(x_log_x(cells.weight), groups.starts)
-    return Best(
-        np.where(allowed, gauge.many_way(cells), -np.inf),
-        np.log2(gauge.weight) - terms / gauge.weight,
-        np.arange(len(groups.of)) - groups.spread(groups.starts),
+    assert isinstance(criterion, ClassCriterion)
+    groups = bins.groups
+    smallest = np.minimum.reduceat(bins.rows, groups.starts)
+    allowed = (groups.sizes > 1) & (smallest >= criterion.min_leaf)
+    terms = np.add.reduceat(x_log_x(bins.weight), groups.starts)
+    return BestSplits(
+        np.where(allowed, criterion.multiway_gains(bins), -np.inf),
+        np.log2(criterion.weight) - terms / criterion.weight,
+        np.arange(len(groups.of)) - groups.broadcast(groups.starts),
     )
 
 
-def _with_missing_on_either_side(
-    cells: Cells, gauge: Gauge, min_leaf: int, sweep: Sweep, halves_noise: bool = False
-) -> Best:
-    groups = cells.groups
-    best = _sweep(cells, gauge, min_leaf, sweep, halves_noise)
-    moved: Flags = (cells.code.take(groups.starts) == 0) & (groups.sizes > 2)
+def _missing_either_side(
+    bins: BinStatistics, criterion: Criterion, sweep: Sweep, or_median: bool = False
+) -> BestSplits:
+    """Try the missing values on each side, and on their own."""
+    groups = bins.groups
+    best = _sweep(bins, criterion, sweep, or_median)
+    moved: Flags = (bins.code.take(groups.starts) == 0) & (groups.sizes > 2)
     if not moved.any():
         return best
-    other = _sweep(cells, gauge, min_leaf, replace(sweep, moved=moved), halves_noise)
+    other = _sweep(bins, criterion, replace(sweep, moved=moved), or_median)
     return _better(groups, best, other)
 
 
 def _sweep(
-    cells: Cells, gauge: Gauge, min_leaf: int, sweep: Sweep, halves_noise: bool = False
-) -> Best:
-    groups = cells.groups
-    left_rows, right_rows = left, right = sweep.sides(cells.rows)
-    if cells.weight is not cells.rows:
-        left, right = sweep.sides(cells.weight)
+    bins: BinStatistics, criterion: Criterion, sweep: Sweep, or_median: bool = False
+) -> BestSplits:
+    groups = bins.groups
+    left_rows, right_rows = left, right = sweep.sides(bins.rows)
+    if bins.weight is not bins.rows:
+        left, right = sweep.sides(bins.weight)
     with np.errstate(divide="ignore", invalid="ignore"):
-        gains = gauge.two_way(cells, sweep, left, right)
+        gains = criterion.gains(bins, sweep, left, right)
     smaller = np.minimum(left_rows, right_rows)
     if sweep.moved is not None:
         # The missing values alone on one side were a candidate before they moved.
         smaller[groups.starts[sweep.moved]] = 0
         if sweep.running:
             smaller[groups.starts + groups.sizes - 1] = 0
-    gains[smaller < min_leaf] = -np.inf
-    chosen = first_best(gains, groups.starts, groups.of)
-    if halves_noise:
-        # Chance favours cuts near the ends. One in the middle tells the level below the most.
+    gains[smaller < criterion.min_leaf] = -np.inf
+    chosen = first_argmax(gains, groups.starts, groups.of)
+    if or_median:
+        # A threshold that does not gain its naming bits is noise, and noise favours the ends.
+        # The median leaves the most for the level below to find.
         rows = (left_rows + right_rows).take(chosen)
-        bits = bits_a_row(gains.take(chosen), gauge.criterion) * rows
+        bits = criterion.bits_per_row(gains.take(chosen)) * rows
         is_noise = bits <= naming_bits(groups.sizes, np.array(True))
-        chosen = np.where(is_noise, first_best(smaller, groups.starts, groups.of), chosen)
+        chosen = np.where(is_noise, first_argmax(smaller, groups.starts, groups.of), chosen)
     terms = x_log_x(left.take(chosen)) + x_log_x(right.take(chosen))
     goes_right = np.greater if sweep.running else np.not_equal
-    branch = goes_right(np.arange(len(gains)), groups.spread(chosen))
+    branch = goes_right(np.arange(len(gains)), groups.broadcast(chosen))
     if sweep.moved is not None:
         branch[groups.starts[sweep.moved]] = sweep.running
-    information = np.log2(gauge.weight) - terms / gauge.weight
-    return Best(gains.take(chosen), information, branch.view(np.int8))
+    information = np.log2(criterion.weight) - terms / criterion.weight
+    return BestSplits(gains.take(chosen), information, branch.view(np.int8))
 
 
-def _better(groups: Groups, first: Best, second: Best) -> Best:
+def _better(groups: Groups, first: BestSplits, second: BestSplits) -> BestSplits:
     wins = second.gain > first.gain + TIE
-    return Best(
+    return BestSplits(
         np.where(wins, second.gain, first.gain),
         np.where(wins, second.information, first.information),
         np.where(wins.take(groups.of), second.branch, first.branch),

@@ -1,59 +1,45 @@
-"""The target and the weights, in the form that counting needs.
+"""The target in the form that counting needs, and the rows that are in each node of a level.
 
-Weights and a regression's numbers are scaled to whole numbers. Their sums are then exact, so a
-tree does not depend on the order of its rows, and subtracting one sum from another loses nothing.
+Weights and a regression's numbers are scaled to whole numbers (fixed point). Their sums are then
+exact, so a tree does not depend on the order of its rows, and histogram subtraction loses nothing.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dtree_export.support.arrays import Floats, Ints
 from dtree_export.support.threads import PIECE, fill_in_pieces, in_pieces
-from dtree_export.tables.columns import Numbers, TypedColumn
 
 _SUM_BITS = 50
 
 
 @dataclass(frozen=True)
-class Goal:
+class Target:
     """What a tree should predict for each row."""
 
     classes: int  # 1 for regression
     labels: Ints  # (rows,), all 0 for regression
     weights: Floats | None  # (rows,), whole
-    unit: float  # the mean of `weights`, or 1
-    numbers: Floats | None  # (rows,), a regression's target less its median, times `scale`
-    moments: Floats | None  # (rows,), whole: `numbers` times weight over `unit`
-    scale: int  # a power of two
+    moments: Floats | None = None  # (rows,), whole: a regression's number times weight over `unit`
+
+    @cached_property
+    def unit(self) -> float:
+        """The weight of a mean row."""
+        return 1.0 if self.weights is None else float(self.weights.mean())
 
 
-def goal_of(target: TypedColumn, weights: Floats | None) -> Goal:
-    """Scale a table's target and weights."""
-    unit = 1.0
-    if weights is not None:
-        weights = np.maximum(np.rint(np.ldexp(weights, _filling_power(weights))), 1)
-        unit = float(weights.mean())
-    if not isinstance(target, Numbers):
-        labels = target.codes.astype(np.min_scalar_type(len(target.values)))
-        return Goal(len(target.values), labels, weights, unit, None, None, 0)
-    # Halving first keeps the difference of two huge numbers finite.
-    halves = target.cells / 2
-    centred = halves - np.partition(halves, len(halves) // 2)[len(halves) // 2]
-    power = _filling_power(centred)
-    relative = 1 if weights is None else weights / unit
-    if weights is not None:
-        power += _filling_power(np.ldexp(centred, power) * relative)
-    numbers = np.ldexp(centred, power)
-    labels = np.zeros(len(numbers), np.uint8)
-    return Goal(1, labels, weights, unit, numbers, np.rint(numbers * relative), power - 1)
+def whole_weights(weights: Floats | None) -> Floats | None:
+    if weights is None:
+        return None
+    return np.maximum(np.rint(np.ldexp(weights, fixed_point_power(weights))), 1)
 
 
-def _filling_power(amounts: Floats) -> int:
+def fixed_point_power(amounts: Floats) -> int:
     """Return the power of two that brings the amounts' total to just under 2^50."""
     sizes = np.sort(np.abs(amounts))
     largest = math.frexp(sizes[-1])[1]
@@ -64,23 +50,23 @@ def _filling_power(amounts: Floats) -> int:
 class Sample:
     """Some rows, each in one of a level's nodes. A row may stand in several nodes."""
 
-    goal: Goal
+    target: Target
     rows: Ints  # (n,)
     node: Ints  # (n,)
     nodes: int
 
     @cached_property
     def labels(self) -> Ints:
-        return self._gathered(self.goal.labels)
+        return self._gathered(self.target.labels)
 
     @cached_property
     def measures(self) -> list[Floats]:
         """What is summed beside the count of rows: the weights, then the moments, if any."""
-        both = (self.goal.weights, self.goal.moments)
+        both = (self.target.weights, self.target.moments)
         return [self._gathered(measure) for measure in both if measure is not None]
 
     def prepare(self) -> None:
-        """Work out what counting needs, before threads share the sample and wait on each other."""
+        """Fill the caches now, or the threads that share the sample would wait on each other."""
         _ = self.labels, self.measures, self.class_and_node
 
     def _gathered(self, column: NDArray[Any]) -> NDArray[Any]:
@@ -89,7 +75,7 @@ class Sample:
         )
 
     def _places(self, part: slice) -> Ints:
-        return self.goal.labels.take(self.rows[part]) * np.intp(self.nodes) + self.node[part]
+        return self.target.labels.take(self.rows[part]) * np.intp(self.nodes) + self.node[part]
 
     @cached_property
     def class_and_node(self) -> Ints:
@@ -99,14 +85,22 @@ class Sample:
     @cached_property
     def totals(self) -> Floats:
         """The rows and then each measure, as (1 + measures, classes, nodes)."""
-        size, measures = self.goal.classes * self.nodes, self.measures
+        size, measures = self.target.classes * self.nodes, self.measures
 
         def sums(part: slice) -> Floats:
             places, amounts = self._places(part), (None, *(m[part] for m in measures))
             return np.array([np.bincount(places, amount, size) for amount in amounts], float)
 
         parts = in_pieces(len(self.rows), sums, max(PIECE, 4 * size))
-        return reduce(np.add, parts).reshape(-1, self.goal.classes, self.nodes)
+        return reduce(np.add, parts).reshape(-1, self.target.classes, self.nodes)
+
+    def effective_rows(self, rows: Ints, weight: Floats) -> Floats:
+        """Return Kish's effective sample size, given each node's rows and their weight."""
+        if self.target.weights is None:
+            return rows.astype(float)
+        squares = np.bincount(self.node, self.measures[0] ** 2, self.nodes)
+        # Rounding hides the last digits, which depend on the order of the rows.
+        return np.round(weight**2 / squares, 4)
 
     def of_nodes(self, wanted: Ints) -> "Sample":
         """Keep the rows of some nodes, which are numbered anew. `wanted` is in rising order."""
@@ -121,4 +115,21 @@ class Sample:
             return self.rows[part].take(kept), node.take(kept)
 
         rows, node = map(np.concatenate, zip(*in_pieces(len(self.rows), keep), strict=True))
-        return Sample(self.goal, rows, node, len(wanted))
+        return Sample(self.target, rows, node, len(wanted))
+
+
+class NodeStatistics(NamedTuple):
+    """What a task finds in each node of a sample. The arrays are (nodes,) but for `leaders`."""
+
+    rows: Ints
+    effective_rows: Floats
+    classes: Ints  # those present; 2 for regression, which also fits one number to a leaf
+    weight: Floats
+    impurity: Floats
+    loss: Floats  # as a leaf, with a mean row weighing 1
+    leaders: Ints  # (nodes, a few), the classes by whose shares to order a feature's categories
+    unit: float  # the weight of a mean row
+
+    def take(self, nodes: Ints) -> "NodeStatistics":
+        arrays = (array.take(nodes, axis=0) for array in self[:-1])
+        return NodeStatistics._make([*arrays, self.unit])

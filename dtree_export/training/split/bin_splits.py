@@ -1,4 +1,4 @@
-"""Chosen splits, and the rows that they send down each branch."""
+"""Splits as the splitter finds them: the branch that each bin takes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,32 +6,31 @@ from functools import cached_property
 import numpy as np
 
 from dtree_export.model.columns import Value
-from dtree_export.support.arrays import Ints, changes
+from dtree_export.support.arrays import Ints, is_run_start
 
 
 @dataclass(frozen=True)
-class Splits:
-    """One split for each node of a sample, as the branch of each code that the node has."""
+class BinSplits:
+    """One split for each node of a sample."""
 
     feature: Ints  # (nodes,)
-    node: Ints  # (cells,), rising
-    code: Ints  # (cells,), rising within a node
-    branch: Ints  # (cells,)
+    node: Ints  # (bins,), rising
+    code: Ints  # (bins,), rising within a node
+    branch: Ints  # (bins,)
 
     @cached_property
     def starts(self) -> Ints:
-        return changes(self.node).nonzero()[0]
+        return is_run_start(self.node).nonzero()[0]
 
     @cached_property
-    def ways(self) -> Ints:
-        """Each split's number of branches."""
-        ways: Ints = np.maximum.reduceat(self.branch, self.starts).astype(int) + 1
-        return ways
+    def child_count(self) -> Ints:
+        counts: Ints = np.maximum.reduceat(self.branch, self.starts).astype(int) + 1
+        return counts
 
     @cached_property
     def first_child(self) -> Ints:
         """Each split's first child, numbered across all the splits."""
-        return np.append(0, self.ways[:-1].cumsum())
+        return np.append(0, self.child_count[:-1].cumsum())
 
     @cached_property
     def missing(self) -> Ints:
@@ -42,26 +41,26 @@ class Splits:
     def _lists(self) -> tuple[list[int], list[int], list[int]]:
         return [*self.starts.tolist(), len(self.node)], self.code.tolist(), self.branch.tolist()
 
-    def value_sets(self, node: int, values: tuple[Value, ...]) -> list[list[Value]]:
+    def value_sets(self, node: int, values: tuple[Value, ...]) -> list[tuple[Value, ...]]:
         """Return the categories that go down each branch of one node's split."""
         bounds, codes, branches = self._lists
-        cells = slice(bounds[node], bounds[node + 1])
-        sets: list[list[Value]] = [[] for _ in range(max(branches[cells]) + 1)]
-        for code, branch in zip(codes[cells], branches[cells], strict=True):
+        bins = slice(bounds[node], bounds[node + 1])
+        sets: list[list[Value]] = [[] for _ in range(max(branches[bins]) + 1)]
+        for code, branch in zip(codes[bins], branches[bins], strict=True):
             if code:
                 sets[branch].append(values[code - 1])
-        return sets
+        return list(map(tuple, sets))
 
-    def gaps(self) -> tuple[Ints, Ints]:
+    def gap_codes(self) -> tuple[Ints, Ints]:
         """Return the codes on both sides of each threshold. The lower is 0 for "is missing"."""
         low = np.maximum.reduceat(self.code * (self.branch == 0), self.starts)
         above = (self.branch != 0) & (self.code != 0)
         return low, np.minimum.reduceat(np.where(above, self.code, self.code.max()), self.starts)
 
-    def steps(self) -> tuple[Ints, Ints, Ints]:
+    def runs(self) -> tuple[Ints, Ints, Ints]:
         """Return the node, the first code and the child of each run of codes that go one way."""
         child = self.first_child.take(self.node) + self.branch
         code = self.code.copy()
         code[self.starts] = 0
-        steps = changes(child).nonzero()[0]
-        return self.node.take(steps), code.take(steps), child.take(steps)
+        runs = is_run_start(child).nonzero()[0]
+        return self.node.take(runs), code.take(runs), child.take(runs)

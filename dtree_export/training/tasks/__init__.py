@@ -1,0 +1,1 @@
+"""One object for each task, which owns the value and the loss of a leaf."""

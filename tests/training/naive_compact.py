@@ -1,0 +1,148 @@
+"""`compact` without its look-ahead, as docs/training.md states it, in the manner of `naive`."""
+
+import math
+from dataclasses import dataclass, field
+
+from tests.training.naive import entropy, first_best, mean, partitions, shares, variance, weight
+
+
+@dataclass
+class Grown:
+    rows: list
+    patience: int = 3
+    column: int | None = None
+    mdl_gain: float = 0
+    children: list = field(default_factory=list)
+
+
+def train(rows, columns, labels, min_leaf):
+    """The arguments and the result are those of `naive.grow`."""
+    root = Grown(rows)
+    grow([root], [0] * len(columns), columns, labels, min_leaf)
+    whole = weight(rows) if labels else loss(rows, labels)
+    alpha, leaves = 0, math.inf
+    while True:
+        tree, cost, _, fewer = prune(root, alpha, labels)
+        if fewer >= leaves:
+            return tree
+        error, leaves = max(cost - alpha * fewer, whole * 1e-16), fewer
+        alpha = 2 * 0.025 * math.sqrt(error * whole) / leaves
+
+
+def effective(rows):
+    return round(weight(rows) ** 2 / sum(row[-1] ** 2 for row in rows), 4)
+
+
+def bits(parts, labels):
+    """The bits that a split saves on each row."""
+    impurity, rows = entropy if labels else variance, [row for part in parts for row in part]
+    after = sum(weight(part) * impurity(part) for part in parts) / weight(rows)
+    return impurity(rows) - after if labels else math.log2(impurity(rows) / after) / 2
+
+
+def two_sets(rows, column, values, labels):
+    """Cut the values' order by mean, or by share of each of the three heaviest classes."""
+    groups = [[row for row in rows if row[column] == value] for value in (None, *values)]
+    groups = [group for group in groups if group]
+    heaviest = sorted(labels, key=lambda label: -round(shares(rows)[label], 9))
+    keys = [lambda group, x=x: round(shares(group)[x], 9) for x in heaviest] or [mean]
+    for key in keys[: 1 if len(labels) == 2 else 3]:
+        order = sorted(groups, key=key)
+        for cut in range(1, len(order)):
+            yield [[row for group in side for row in group] for side in (order[:cut], order[cut:])]
+
+
+def best_split(rows, column, values, labels, min_leaf):
+    """Return a column's best split and the bits that name it, or None."""
+
+    def best(options, naming):
+        options = [parts for parts in options if min(map(len, parts)) >= min_leaf]
+        if not options:
+            return []
+        parts = first_best(options, lambda parts: bits(parts, labels))
+        if values is None and bits(parts, labels) * len(rows) <= naming:
+            parts = max(options, key=lambda parts: min(map(len, parts)))
+        return [parts]
+
+    cuts = max(len({row[column] for row in rows}) - 1, 1)
+    if values is None:
+        naming, options = math.log2(cuts), partitions(rows, column, None, "cart")
+        # Missing values on the left, or alone; and then on the right.
+        middle = len(options) // 2 + 1
+        bests = best(options[:middle], naming) + best(options[middle:], naming)
+    else:
+        naming = math.log2(2**cuts - 1)
+        bests = best(two_sets(rows, column, values, labels), naming)
+    return (first_best(bests, lambda parts: bits(parts, labels)), naming) if bests else None
+
+
+def score(rows, parts, naming, prior, labels):
+    size = effective(rows)
+    if not labels:
+        charge = -math.log2(prior) + max(naming - math.log2(size), 0) / 2
+        return bits(parts, labels) - charge / size
+    sides = [weight(part) / weight(rows) for part in parts]
+    information = -sum(side * math.log2(side) for side in sides)
+    return (bits(parts, labels) - naming / size) / math.sqrt(information)
+
+
+def grow(level, merits, columns, labels, min_leaf):
+    """Recurse by levels, as a regression's score leans on each feature's merit in those above."""
+    standing = [merit + 1 + 0.05 * sum(merits) / len(merits) for merit in merits]
+    merits = list(merits)
+    for node in level:
+        rows, size, scores = node.rows, effective(node.rows), {}
+        if not node.patience or len(shares(rows)) == 1:
+            continue
+        splits = [best_split(rows, *pair, labels, min_leaf) for pair in enumerate(columns)]
+        for column, split in enumerate(splits):
+            if split:
+                scores[column] = score(rows, *split, standing[column] / max(standing), labels)
+                merits[column] += max(bits(split[0], labels) * size - split[1], 0)
+        if scores:
+            node.column = first_best(scores, scores.get)
+            parts, naming = splits[node.column]
+            classes = len({row[-2] for row in rows}) if labels else 2
+            charge = naming + math.log2(len(columns)) / 2 + 1.2 * (classes - 1)
+            node.mdl_gain = bits(parts, labels) * (size if labels else max(size - 2, 0)) - charge
+            patience = node.patience - 1 if node.mdl_gain < 0 else 3
+            node.children = [Grown(part, patience) for part in parts]
+    if below := [child for node in level for child in node.children]:
+        grow(below, merits, columns, labels, min_leaf)
+
+
+def loss(rows, labels):
+    return weight(rows) * (1 - max(shares(rows).values()) if labels else variance(rows))
+
+
+def pessimistic(rows, labels):
+    size = effective(rows)
+    if not labels:
+        return loss(rows, labels) * (size + 12) / max(size - 1, 0.5)
+    errors, z = loss(rows, labels) / weight(rows) * size, 0.6745
+    rate = min((max(errors, 1) + 0.5) / size, 1)
+    reach = z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
+    wilson, spotless = (
+        (rate + z * z / (2 * size) + reach) / (1 + z * z / size),
+        1 - 0.25 ** (1 / size),
+    )
+    return weight(rows) * (spotless + min(errors, 1) * (wilson - spotless))
+
+
+def subtree_gain(node):
+    return max(node.mdl_gain + sum(map(subtree_gain, node.children)), 0)
+
+
+def prune(node, alpha, labels):
+    """Return the cheapest tree, its cost, its training loss and its leaves."""
+    rows = node.rows
+    answer = first_best(labels, shares(rows).__getitem__) if labels else mean(rows)
+    leaf = answer, pessimistic(rows, labels) + alpha, loss(rows, labels), 1
+    if subtree_gain(node) <= 0:
+        return leaf
+    trees, *amounts = zip(*(prune(child, alpha, labels) for child in node.children), strict=True)
+    cost, lost, leaves = map(sum, amounts)
+    if cost >= leaf[1] * (1 - 1e-9) or lost >= leaf[2] * (1 - 1e-9):
+        return leaf
+    ids = [set(map(id, child.rows)) for child in node.children]
+    return (node.column, list(zip(ids, trees, strict=True))), cost, lost, leaves
