@@ -59,6 +59,7 @@ def test_splits_are_kept_and_statistics_are_those_of_the_routed_rows(name, regre
     (features, target), start = table(regression), STARTS[name]()
     tree = train(features, target, start=start, trace=True, **options)
     assert_kept(tree.model.root, start)
+    assert f"{tree.leaves} leaves, depth {tree.depth}." in tree.summary
     assert tree.leaves <= options.get("max_leaves", 99)
     model, reached = dt.load(tree.to_json()).model, defaultdict(list)
     for *row, truth in zip(*features, target, strict=True):

@@ -18,11 +18,15 @@ def describe(learner: Learner, built: BuiltTree, out_of_fold: NDArray[Any] | Non
     task, table, options, model = learner.task, learner.task.table, learner.options, built.model
     measure = task.score_name + ("" if table.weights is None else " (weighted)")
     score = task.score(task.predictions(built.nodes).take(built.stops))
+    # Walking the model for its size would slow down an unpruned fit.
+    start, subtree, tree = learner.grower.start.model, built.subtree, built.subtree.tree
+    size = start.leaves + int((tree.child_count[subtree.is_inner] - 1).sum())
+    depth = max(start.depth, int(tree.depth[subtree.remains].max()))
     lines = [
         f"Target: {model.target.name} ({task.description}), from {counted(table.rows, 'row')} "
         f"and {counted(len(table.features), 'feature')}.",
         *table.notes,
-        f"Tree: {learner.name}, {leaves(model.leaves)}, depth {model.depth}.",
+        f"Tree: {learner.name}, {leaves(size)}, depth {depth}.",
         f"Training {measure}: {score} ({task.baseline(model.root)}).",
     ]
     if out_of_fold is None:
@@ -30,7 +34,7 @@ def describe(learner: Learner, built: BuiltTree, out_of_fold: NDArray[Any] | Non
     else:
         score = task.score(out_of_fold)
         lines.append(f"Cross-validated {measure}, {options.get('cv')} folds: {score}.")
-    if model.depth == MAX_DEPTH != options.get("max_depth"):
+    if depth == MAX_DEPTH != options.get("max_depth"):
         notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
     is_one_leaf_asked = options.get("max_leaves") == 1 or options.get("max_depth") == 0
     if learner.pruning != "none" and not is_one_leaf_asked:
