@@ -89,12 +89,13 @@ class Tree:
         """The most splits between the root and a leaf."""
         return self.model.depth
 
-    def classify(self, row: Row, unseen: Unseen = "error") -> Value:
+    def classify(self, row: Row, unseen: Unseen = "auto") -> Value:
         """Answer for one row.
 
         Args:
             row: A mapping by name, or a sequence in the order of `features`.
-            unseen: On a category that the tree has not seen: "error", or "fallback" to answer.
+            unseen: On a category that the tree has not seen: "error", "fallback" to answer
+                anyway, or "auto" to answer only if the feature is open.
         """
         return interpreter.classify(self.model, row, unseen)
 

@@ -9,6 +9,7 @@ from typing import Annotated, TypedDict
 
 from dtree_export.codegen.targets import LANGUAGES, SUFFIXES
 from dtree_export.errors import FileError, ModelError, OptionError, check_choice, option
+from dtree_export.formats.dtree.schema import VERSIONS
 from dtree_export.formats.load import is_document, load_bytes
 from dtree_export.model.tree import MAX_FILE_BYTES
 from dtree_export.support.files import (
@@ -88,12 +89,12 @@ def _loss(content: bytes, form: str, features: set[str]) -> str | None:
     except (ModelError, ValueError, RecursionError):
         return "is not a tree"
     # Many a settings file would pass for nested dicts.
-    return None if form == "dict" and old.by_name.keys() <= features else "is not a dtree/1 tree"
+    return None if form == "dict" and old.by_name.keys() <= features else "is not a saved tree"
 
 
 def _document_loss(document: dict[str, object]) -> str | None:
-    if document.get("format") != "dtree/1":
-        return "is not a dtree/1 tree"
+    if document.get("format") not in VERSIONS:
+        return "is not a tree that this release reads"
     if "meta" in document:
         return "has a `meta`, which would be lost"
     stack = [document.get("tree")]

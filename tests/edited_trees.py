@@ -28,7 +28,7 @@ def number(name, **more):
 def load(features, root, labels=("no", "yes"), target="y"):
     """With no `labels`, a regression tree."""
     column = category(target, labels) if labels else number(target)
-    return dt.load({"format": "dtree/1", "target": column, "features": features, "tree": root})
+    return dt.load({"format": "dtree/2", "target": column, "features": features, "tree": root})
 
 
 def leaf(label, rows=None):

@@ -1,11 +1,13 @@
 """Seeded random trees and rows. Pass a `random.Random`, or Hypothesis' `randoms()`."""
 
 import math
+import string
 
 from dtree_export.model.columns import as_text
 
 NAMES = ["age", "class", "row", "predict", "2nd", "a b", "a_b", "µ", "μ", "纹理", "self", 'q"\\*/']
 WORDS = ["red", "Red dark", "a,b", "it's", '"q"', "back\\", "*/", "{{x}}", "é", "清晰", "🌳", "7"]
+SWAP_ASCII = str.maketrans(string.ascii_letters, string.ascii_letters.swapcase())
 THRESHOLDS = [-1e300, -3.0, -0.1, 0.0, 5e-324, 0.1, 2.45, 3.0, 16777216.5, 1.0000000000000002, 1e22]
 
 
@@ -60,13 +62,29 @@ def _node(rng, features, labels, depth):
     return node
 
 
-def random_document(rng, depth=4):
+def _reading_keys(rng, feature):
+    """Keys that say how a feature's cells are read, and values that make them matter."""
+    keys = {"missing": rng.choice([[], [-999], ["n.k.", -999]])}
+    if feature["type"] == "number":
+        keys |= {"decimal": rng.choice([None, ","]), "unit": rng.choice([None, "%", "€", "any"])}
+    else:
+        keys["open"] = rng.random() < 0.3
+        if "aliases" not in feature and rng.random() < 0.4:
+            keys["values"] = rng.choice([["yes", "no"], ["f", "t"], ["007", "3", "5more"], [0, 1]])
+        if isinstance(keys.get("values", feature["values"])[0], str):
+            keys["keep_case"] = rng.random() < 0.3
+    return {key: member for key, member in keys.items() if member}
+
+
+def random_document(rng, depth=4, untidy=False):
     """A valid document, with every kind of split, value and target among its seeds."""
     features = [_feature(rng, name) for name in rng.sample(NAMES, rng.randint(1, 5))]
+    if untidy:
+        features = [feature | _reading_keys(rng, feature) for feature in features]
     labels = _values(rng) if rng.random() < 0.8 else None
     kind = {"type": "category", "values": labels} if labels else {"type": "number"}
     return {
-        "format": "dtree/1",
+        "format": "dtree/2",
         "target": {"name": "answer"} | kind,
         "features": features,
         "tree": _node(rng, features, labels, depth),
@@ -90,3 +108,26 @@ def _cell(rng, feature, unseen):
 def random_row(rng, document, unseen=0.05):
     """A row whose cells have the right types. Some are missing, aliases or unseen."""
     return {feature["name"]: _cell(rng, feature, unseen) for feature in document["features"]}
+
+
+def _untidy_cell(rng, feature):
+    if rng.random() < 0.2:
+        return rng.choice([None, " ", "?", "NA ", "null", *feature.get("missing", ())])
+    if feature["type"] == "category":
+        value = rng.choice([*feature["values"], *feature.get("aliases", ())])
+        text = as_text(value)
+        strays = [True, False, 0, 1, 3, 7, "3", "Yes", "t", "never seen"]
+        return rng.choice(
+            [value, text, f"  {text} ", text.translate(SWAP_ASCII), rng.choice(strays)]
+        )
+    number = rng.choice([-1234.5, -3, -0.1, 0, 0.1, 2.45, 2.5, 3, 1250, 16777216.5, 16777217])
+    text = rng.choice([f"{number}", f"{number:,}", f"{number:.8e}", f"{number:+.2f}"])
+    if feature.get("decimal") == ",":
+        text = text.translate(str.maketrans(".,", ",."))
+    sign = feature.get("unit", "").replace("any", "$")
+    return rng.choice([number, f" {text}", f"{text} {sign}", f"{sign}{text}"])
+
+
+def untidy_row(rng, document):
+    """A row as it may really arrive. No cell is an error, unless unseen ones are."""
+    return {feature["name"]: _untidy_cell(rng, feature) for feature in document["features"]}

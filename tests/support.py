@@ -36,4 +36,4 @@ def chain(depth):
         node = {"predict": "a", "split": "x", "branches": branches}
     target = {"name": "y", "type": "category", "values": ["a", "b"]}
     features = [{"name": "x", "type": "number"}]
-    return {"format": "dtree/1", "target": target, "features": features, "tree": node}
+    return {"format": "dtree/2", "target": target, "features": features, "tree": node}

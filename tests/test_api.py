@@ -67,12 +67,6 @@ def test_java_gets_the_package_of_its_folder():
     assert "package" not in tree.export("java", path="java/Loans.java")
 
 
-def test_export_tells_that_code_knows_no_number_marker():
-    tree = dt.train([[-999, "p"], [2.5, "q"], [8.5, "r"]], missing=["-999"])
-    with pytest.warns(dt.DtreeWarning, match="-999 for missing"):
-        tree.export()
-
-
 def test_a_missing_route_that_size_does_not_explain_is_shown_and_kept():
     document = loans()
     del document["features"][1]["blanks"]

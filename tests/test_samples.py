@@ -10,12 +10,20 @@ import dtree_export as dt
 SAMPLES = Path(__file__).parent / "samples"
 
 
+@pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.tree.json")), ids=lambda path: path.name)
 def test_a_saved_tree_opens_whole_and_gives_its_answers(path):
     tree = dt.load(path)
-    assert tree.to_dict() == json.loads(path.read_text(encoding="utf-8"))
+    saved, opened = json.loads(path.read_text(encoding="utf-8")), tree.to_dict()
+    assert dt.load(opened) == tree
+    if saved["format"] != opened["format"]:
+        # A migration may add to the features, and must lose nothing.
+        pairs = zip(saved["features"], opened["features"], strict=True)
+        saved |= {"format": opened["format"], "features": [new | old for old, new in pairs]}
+    assert opened == saved
     answers = path.with_name(path.name.replace(".tree.json", ".answers.jsonl"))
     examples = [json.loads(line) for line in answers.read_text(encoding="utf-8").splitlines()]
     assert examples
     for example in examples:
         assert tree.classify(example["row"], "fallback") == example["answer"]
+    assert tree.predict([example["row"] for example in examples]) == [x["answer"] for x in examples]

@@ -11,6 +11,7 @@ from dtree_export.codegen.plan import Condition, plan
 from dtree_export.codegen.text import Namer, snake_case, upper_case
 from dtree_export.errors import OptionError, option
 from dtree_export.model.columns import Column, Value
+from dtree_export.model.interpreter import refuses_unseen
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.formatting import counted, percent
 
@@ -178,11 +179,9 @@ class BaseEmitter:
 
     def lists_values(self, feature: Column) -> bool:
         """Whether the check of a feature needs its values."""
-        return (
-            feature.type == "category"
-            and self.options.unseen == "error"
-            and not feature.is_complete
-        )
+        is_complete = feature.kind == "boolean" and len(feature.values) == 2
+        is_strict = refuses_unseen(feature, self.options.unseen)
+        return feature.type == "category" and is_strict and not is_complete
 
     def aliases(self, feature: Column) -> Mapping[str, Value | None]:
         return feature.aliases if self.is_dynamic or feature.kind == "string" else {}
@@ -212,7 +211,10 @@ class BaseEmitter:
     def shares(self, node: Node) -> list[tuple[int, float]]:
         """The place in the classes and the probability of each label that has any."""
         places = self.model.target.positions
-        return sorted((places[label], share) for label, share in (node.stats.shares or {}).items())
+        return sorted(
+            (places[label], share)
+            for label, share in (self.model.probabilities(node) or {}).items()
+        )
 
     def form(self, key: str, feature: Column, y: str = "") -> str:
         """Write one test of a feature."""

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,7 +13,6 @@ from dtree_export.errors import notice, option
 from dtree_export.model.interpreter import Unseen, require_probabilities
 from dtree_export.model.tree import Model
 from dtree_export.support.files import PathLike
-from dtree_export.support.formatting import listed
 from dtree_export.support.resources import TEMPLATES
 
 
@@ -27,23 +25,10 @@ def generate(model: Model, language: str, given: CodeOptions, path: PathLike | N
     if options.proba:
         require_probabilities(model)
     emitter = emitter_for(model, options, None if path is None else Path(path).stem)
-    _tell_of_number_markers(model)
     folders = () if path is None else Path(path).resolve().parent.parts
     return render(
         f"{language}/code.jinja", code=emitter, model=model, proba=options.proba, folders=folders
     )
-
-
-def _tell_of_number_markers(model: Model) -> None:
-    """The format has aliases for text alone, so code cannot know that -999 is missing."""
-    markers = (model.source or {}).get("missing")
-    if isinstance(markers, list) and any(feature.kind == "number" for feature in model.used):
-        numbers = [x for x in map(str, markers) if re.fullmatch(r"[-+]?[\d.,]*\d", x)]
-        if numbers:
-            notice(
-                f"The table had {listed(numbers)} for missing. The code takes that as a number, "
-                "so pass it a missing value instead."
-            )
 
 
 def _sql_options(unseen: Unseen, proba: bool, dialect: str | None) -> Settings:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from dtree_export.codegen.options import DEFAULT_NAME
 from dtree_export.formats.dtree.document import to_document
@@ -17,7 +18,7 @@ class Settings:
     """A language, and those of the options that it takes."""
 
     language: str
-    unseen: Unseen = "error"
+    unseen: Unseen = "auto"
     proba: bool = False
     name: str = DEFAULT_NAME
     dialect: str | None = None
@@ -45,11 +46,11 @@ def header(model: Model, options: Settings) -> list[str]:
 def read_header(code: str) -> tuple[Settings, str] | None:
     """Return the options and the tree's digest, if the code has its header."""
     found = re.search(
-        r"Options: --to (\w+) --unseen (error|fallback)( --proba)?(?: --name (\w+))?"
+        r"Options: --to (\w+) --unseen (auto|error|fallback)( --proba)?(?: --name (\w+))?"
         r"(?: --dialect (\w+))?\s+\W+Tree: (sha256:\w+)",
         code,
     )
     if found is None:
         return None
-    unseen: Unseen = "error" if found[2] == "error" else "fallback"
+    unseen: Unseen = cast(Unseen, found[2])
     return Settings(found[1], unseen, bool(found[3]), found[4] or DEFAULT_NAME, found[5]), found[6]

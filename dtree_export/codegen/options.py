@@ -11,7 +11,10 @@ from dtree_export.support.options import Option
 DialectName = Literal["sqlite", "duckdb", "postgres", "spark"]
 DIALECTS = get_args(DialectName)
 DEFAULT_NAME = "predict"
-UNSEEN_HELP = "On a category that the tree has not seen: fail, or answer anyway."
+UNSEEN_HELP = (
+    "On a category that the tree has not seen: fail, answer anyway, "
+    "or (auto) answer if its feature is open."
+)
 
 
 def check_identifier(name: str, what: str = "") -> str:
@@ -34,7 +37,7 @@ class CodeOptions(DialectOptions, total=False):
     """One command gives the same options to each of its files, so each takes those that it has."""
 
     proba: Annotated[bool, Option("Also generate code for probabilities.", default=False)]
-    unseen: Annotated[Unseen, Option(UNSEEN_HELP, default="error")]
+    unseen: Annotated[Unseen, Option(UNSEEN_HELP, default="auto")]
     name: Annotated[
         str,
         Option("The name of the generated function.", default=DEFAULT_NAME, parse=check_identifier),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dtree_export.model.columns import Column, Value
-from dtree_export.model.interpreter import Unseen
+from dtree_export.model.interpreter import Unseen, refuses_unseen
 from dtree_export.model.tree import Model, Node
 from dtree_export.model.value_sets import (
     CategorySet,
@@ -76,7 +76,7 @@ class _Route(NamedTuple):
 
 
 def _passes_unseen(feature: Column, unseen: Unseen) -> bool:
-    return unseen == "fallback" and not feature.is_complete
+    return not refuses_unseen(feature, unseen)
 
 
 def narrowed(feature: Column, domain: ValueSet, values: ValueSet, unseen: Unseen) -> ValueSet:

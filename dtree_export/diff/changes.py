@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from dtree_export.model import conditions
 from dtree_export.model.columns import Column, Value, kind_of
 from dtree_export.model.tree import Model
 from dtree_export.support.formatting import visible
-
-Subject = Literal["target", "classes", "features", "order", "splits", "type", "values", "aliases"]
 
 _WORDS = {
     "target": ("Target now", "Target was"),
@@ -20,6 +17,10 @@ _WORDS = {
     "type": ("Type of {} now", "Type of {} was"),
     "values": ("Values of {} added", "Values of {} removed"),
     "aliases": ("Aliases of {} added", "Aliases of {} removed"),
+    "missing": ("Missing markers of {} added", "Missing markers of {} removed"),
+    "decimal": ("Decimal mark of {} now", "Decimal mark of {} was"),
+    "unit": ("Unit of {} now", "Unit of {} was"),
+    "flags": ("{} is now", "{} is no longer"),
 }
 
 
@@ -27,7 +28,7 @@ _WORDS = {
 class Change:
     """What the new tree has and the old one lacks, and the reverse."""
 
-    subject: Subject
+    subject: str
     added: tuple[Value, ...]
     removed: tuple[Value, ...]
     feature: str | None = None
@@ -63,6 +64,18 @@ def _compared(old: Model, new: Model) -> Iterator[Change]:
         if _type(one) == _type(other):
             yield _change("values", one.values, other.values, one.name)
             yield _change("aliases", list(one.aliases), list(other.aliases), one.name)
+            yield _change("missing", one.missing, other.missing, one.name)
+            yield _change("decimal", [one.decimal or "."], [other.decimal or "."], one.name)
+            yield _change("unit", _unit(one), _unit(other), one.name)
+            yield _change("flags", _flags(one), _flags(other), one.name)
+
+
+def _flags(feature: Column) -> list[str]:
+    return [key for key in ("open", "ordered", "keep_case") if getattr(feature, key)]
+
+
+def _unit(feature: Column) -> list[str]:
+    return [feature.unit] if feature.unit else []
 
 
 def _type(feature: Column) -> str:
@@ -70,7 +83,7 @@ def _type(feature: Column) -> str:
 
 
 def _change(
-    subject: Subject, old: Sequence[Value], new: Sequence[Value], feature: str | None = None
+    subject: str, old: Sequence[Value], new: Sequence[Value], feature: str | None = None
 ) -> Change:
     def lacking(values: Sequence[Value], others: Sequence[Value]) -> tuple[Value, ...]:
         present = {(kind_of(value), value) for value in others}

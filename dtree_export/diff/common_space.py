@@ -1,21 +1,15 @@
 """One space of rows for two trees, which may read the same cell in different ways."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 
-from dtree_export.model.columns import Column, Value, tidy_number
+from dtree_export.model.cells import ANY_UNIT, CellRule
+from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.model.conditions import any_other
 from dtree_export.model.tree import Model
-from dtree_export.model.value_sets import (
-    CategorySet,
-    Interval,
-    ValueSet,
-    contains,
-    everything,
-    known,
-)
+from dtree_export.model.value_sets import CategorySet, Interval, ValueSet, contains, known
 
 
 @dataclass(frozen=True)
@@ -26,29 +20,26 @@ class Axis:
     whole: ValueSet
     # Declared values that both trees know come first here, as they make the best examples.
     usual: tuple[Value, ...] = ()
-    # Spellings that are an alias in one tree, and not the same alias in the other.
-    disputed: tuple[str, ...] = ()
-    # If one tree has numbers as categories and the other does not: the number for each value.
-    numbers: Mapping[Value, float] = field(default_factory=dict)
+    # Cells that the two trees read as different values.
+    disputed: tuple[Value, ...] = ()
+    # Where the trees' sets cannot be compared, the axis is a few named classes of cells, in each
+    # of which both trees do one thing. This has a cell from each.
+    samples: Mapping[Value, Value] = field(default_factory=dict)
     # No value suits both trees, so only missing cells can be compared.
     is_clash: bool = False
 
-    def translate(self, own: Column, value_set: ValueSet) -> ValueSet:
-        """Turn a set of cells, as a tree with the feature `own` reads them, into this axis's."""
-        if self.is_clash:
-            return CategorySet(frozenset(), False, value_set.missing)
-        if self.numbers:
-            listed = (
-                value for value, number in self.numbers.items() if contains(value_set, number)
-            )
+    def translate(self, own: CellRule, value_set: ValueSet) -> ValueSet:
+        """Turn a set of values, which a tree reads by the rule `own`, into this axis's."""
+        if self.samples or self.is_clash:
+            pairs = self.samples.items()
+            listed = (name for name, cell in pairs if contains(value_set, own.read(cell)))
             return CategorySet(frozenset(listed), False, value_set.missing)
         if isinstance(value_set, Interval) or not self.disputed:
             return value_set
         flipped = {
-            spelling
-            for spelling in self.disputed
-            if contains(value_set, own.aliases.get(spelling, spelling))
-            != contains(value_set, spelling)
+            cell
+            for cell in self.disputed
+            if contains(value_set, own.read(cell)) != contains(value_set, cell)
         }
         return value_set._replace(listed=value_set.listed ^ flipped)
 
@@ -56,25 +47,19 @@ class Axis:
         """Return a cell from a set: a usual one if it has any, and else a missing or unseen one."""
         if isinstance(value_set, Interval):
             return _number_in(value_set) if value_set.has_values else None
-        candidates = (
-            self.usual
-            if value_set.inverted or len(self.usual) < 50
-            else known(self.column, value_set)
-        )
+        is_short = value_set.inverted or len(self.usual) < 50
+        candidates = self.usual if is_short else known(self.column, value_set)
         value = next((value for value in candidates if contains(value_set, value)), None)
         if value is not None:
-            return _for_json(self.numbers[value]) if self.numbers else value
-        if value_set.missing:
-            return None
-        return next(value for value in self._unseen() if contains(value_set, value))
+            cell = self.samples.get(value, value)
+            return _for_json(cell) if isinstance(cell, float) else cell
+        return None if value_set.missing else _unseen_cell(self.column)
 
-    def _unseen(self) -> Iterable[Value]:
-        if self.column.kind == "boolean":
-            return (False, True)
-        if self.column.kind == "number":
-            return count()
-        spellings = ("unseen" + "!" * marks for marks in count())
-        return (spelling for spelling in spellings if spelling not in self.column.aliases)
+
+def _unseen_cell(column: Column) -> Value:
+    rule = CellRule(column)
+    tries = count(2) if column.kind == "number" else ("unseen" + "!" * n for n in count())
+    return next(cell for cell in tries if rule.is_unseen(rule.read(cell)))
 
 
 def _number_in(span: Interval) -> int | float:
@@ -93,50 +78,81 @@ def _for_json(number: float) -> int | float:
 
 def axes(old: Model, new: Model) -> dict[str, Axis]:
     """Return an axis for each feature that either tree splits on."""
-    first, second = ({feature.name: feature for feature in model.used} for model in (old, new))
+    first, second = ({x.name: model.rules[x.name] for x in model.used} for model in (old, new))
     found = {}
-    for name, feature in (first | second).items():
-        one, other = first.get(name, feature), second.get(name, feature)
+    for name, rule in (first | second).items():
+        rules = first.get(name, rule), second.get(name, rule)
+        one, other = (each.feature for each in rules)
         column = replace(
             one,
             blanks=max(one.blanks, other.blanks),
             shows_missing=one.shows_missing or other.shows_missing,
         )
-        if one.kind != other.kind:
+        markers = rules[0].missing_numbers ^ rules[1].missing_numbers
+        if one.type == other.type == "category":
+            found[name] = _categories(column, *rules)
+        elif one.kind != other.kind:
             column = replace(column, type="category", values=("",))
-            found[name] = Axis(column, CategorySet(frozenset(), inverted=False), is_clash=True)
-        elif one.type != other.type:
-            thresholds = (old if one.type == "number" else new).thresholds.get(name, [])
-            found[name] = _mixed(column, one.values or other.values, thresholds)
+            found[name] = Axis(column, CategorySet(inverted=False), is_clash=True)
+        elif one.type != other.type or markers:
+            thresholds = {x for model in (old, new) for x in model.thresholds.get(name, ())}
+            named = [*one.values, *other.values, *map(tidy_number, sorted(markers))]
+            found[name] = _sampled(column, _number_samples(named, sorted(thresholds)))
         else:
-            found[name] = _joint(column, one, other)
+            found[name] = Axis(column, Interval())
     return found
 
 
-def _joint(column: Column, one: Column, other: Column) -> Axis:
-    # An alias of a number or a boolean is text, which a tree that lacks the alias refuses.
-    shared = [spelling for spelling in one.aliases if spelling in other.aliases]
-    spellings = {**one.aliases, **other.aliases} if one.kind == "string" else shared
-    disputed = tuple(s for s in spellings if one.aliases.get(s, s) != other.aliases.get(s, s))
-    values = tuple(dict.fromkeys([*one.values, *other.values, *disputed]))
-    usual = sorted(values, key=lambda v: (v not in one.positions) + (v not in other.positions))
-    whole = everything(column)
-    if isinstance(whole, CategorySet) and not whole.inverted:
-        whole = whole._replace(listed=whole.listed.union(disputed))
-    return Axis(replace(column, values=values), whole, tuple(usual), disputed)
+def _categories(column: Column, one: CellRule, other: CellRule) -> Axis:
+    features = one.feature, other.feature
+    cells = [cell for x in features for cell in (*x.values, *x.aliases, *x.missing)]
+    if one.feature.keep_case != other.feature.keep_case:
+        cells += [cell.swapcase() for cell in cells if isinstance(cell, str)]
+    if bool(one.by_word) != bool(other.by_word):
+        cells += ["true", "false"]
+    declared = [value for feature in features for value in feature.values]
+    if one.feature.kind != other.feature.kind:
+        texts = [
+            *map(as_text, declared),
+            *(x for x in map(as_text, cells) if _differ(one, other, x)),
+        ]
+        unseen = _unseen_cell(replace(column, values=tuple(texts)))
+        samples: dict[Value, Value] = {text: text for text in texts}
+        return _sampled(column, samples | {"any other": unseen})
+    disputed = tuple(cell for cell in dict.fromkeys(cells) if _differ(one, other, cell))
+    values = tuple(dict.fromkeys([*declared, *disputed]))
+    usual = sorted(values, key=lambda value: sum(value not in x.positions for x in features))
+    return Axis(replace(column, values=values), CategorySet(), tuple(usual), disputed)
 
 
-def _mixed(column: Column, values: tuple[Value, ...], thresholds: list[float]) -> Axis:
-    """Between two thresholds, all numbers but the declared ones go the same way in both trees."""
-    numbers = {value: float(value) for value in values}
-    declared = set(numbers.values())
+def _differ(one: CellRule, other: CellRule, cell: Value) -> bool:
+    return one.read(cell) != other.read(cell)
+
+
+def _sampled(column: Column, samples: Mapping[Value, Value]) -> Axis:
+    column = replace(column, type="category", values=tuple(samples), aliases={})
+    whole = CategorySet(frozenset(samples), inverted=False)
+    return Axis(column, whole, column.values, samples=samples)
+
+
+def _number_samples(named: list[Value], thresholds: list[float]) -> dict[Value, Value]:
+    """Between two thresholds, all numbers but the named ones go the same way in both trees."""
+    samples: dict[Value, Value] = {value: float(value) for value in named}
+    taken = set(map(float, named))
     for above, at_most in pairwise([-math.inf, *thresholds, math.inf]):
-        number = min(at_most, max(2 * above, 2 * max(declared), 0) + 1)
-        while number in declared:
+        number = min(at_most, max(2 * above, 2 * max(taken), 0) + 1)
+        while number in taken:
             number = math.nextafter(number, -math.inf)
         if number > above:
-            numbers[any_other(Interval(above, at_most))] = number
-    column = replace(column, type="category", values=tuple(numbers), aliases={})
-    return Axis(
-        column, CategorySet(frozenset(numbers), inverted=False), column.values, numbers=numbers
+            samples[any_other(Interval(above, at_most))] = number
+    return samples
+
+
+def reads_numbers_differently(old: Model, new: Model) -> bool:
+    """Tell whether a number that comes as text means one thing to one tree, and not the other."""
+    shared = {x.name for x in old.used} & {x.name for x in new.used}
+    return any(
+        one.decimal != other.decimal
+        or (one.units != other.units and ANY_UNIT not in (one.feature.unit, other.feature.unit))
+        for one, other in ((old.rules[name], new.rules[name]) for name in shared)
     )

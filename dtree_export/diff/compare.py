@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from dtree_export.diff.changes import changes
-from dtree_export.diff.common_space import Axis, axes
+from dtree_export.diff.common_space import Axis, axes, reads_numbers_differently
 from dtree_export.diff.overlaps import End, conflicts
 from dtree_export.diff.regions import Piece, Sizer, ends_of, merged
 from dtree_export.diff.report import Diff, Impact, Region
@@ -52,7 +52,9 @@ def diff(old: Model, new: Model, data: Any, options: TableOptions) -> Diff:
     examples = _Examples(space)
     clashes = tuple(name for name, axis in space.items() if axis.is_clash)
     return Diff(
-        equivalent=not (total or clashes or (impact and impact.changed)),
+        equivalent=not (
+            total or clashes or reads_numbers_differently(old, new) or (impact and impact.changed)
+        ),
         regions=tuple(_region(piece, writer, examples, impact) for piece in ranked),
         changes=changes(old, new),
         unlisted=total - len(pieces),

@@ -46,7 +46,7 @@ def ends_of(model: Model, axes: Mapping[str, Axis]) -> dict[int, End]:
             continue
         for name, value_set in path.box.items():
             if (name, value_set) not in translated:
-                translated[name, value_set] = axes[name].translate(model.by_name[name], value_set)
+                translated[name, value_set] = axes[name].translate(model.rules[name], value_set)
         box = {key[0]: translated[key] for key in path.box.items()}
         if not any(map(is_empty, box.values())):
             rows, total, answer = path.rows, model.root.stats.size, path.node.prediction

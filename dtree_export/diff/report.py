@@ -145,10 +145,10 @@ class Diff:
         if self.incomparable:
             names = conditions.listing(self.incomparable)
             lines.append(f"No value of {names} suits both trees: only missing ones were compared.")
-        if self.equivalent and any(c.subject in ("values", "aliases") for c in self.changes):
-            lines.append(
-                "That is under --unseen fallback. By default, code refuses an unseen value."
-            )
+        if self.equivalent and any(
+            c.subject in ("values", "aliases", "flags") for c in self.changes
+        ):
+            lines.append("That is under --unseen fallback. Code may refuse an unseen value.")
         return lines
 
 

@@ -40,19 +40,26 @@ class Column:
     values: tuple[Value, ...] = ()
     aliases: Mapping[str, Value | None] = field(default_factory=dict)
     blanks: int = 0
+    # How its cells are read: see `CellRule`.
+    missing: tuple[str | float, ...] = ()
+    keep_case: bool = False
+    decimal: str | None = None
+    unit: str | None = None
+    # Whether more values are to be expected, so that an unseen one is ordinary.
+    open: bool = False
+    ordered: bool = False
+    range: tuple[float, float] | None = None
+    # For the target: of two classes the one of interest, and the cost of missing each class.
+    positive: Value | None = None
+    costs: Mapping[Value, float] = field(default_factory=dict)
     # Whether conditions say where missing values go. `Model.by_name` sets it if training had
     # blanks, or if missing values somewhere take a branch other than the largest.
     shows_missing: bool = field(default=False, compare=False)
 
     @property
     def kind(self) -> Kind:
-        """The type that a row must hold for this column."""
+        """The type of its values."""
         return kind_of(self.values[0]) if self.type == "category" else "number"
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether no value can be unseen, as it has both booleans."""
-        return self.kind == "boolean" and len(self.values) == 2
 
     @cached_property
     def positions(self) -> Mapping[Value, int]:

@@ -50,8 +50,6 @@ def is_any_value(feature: Column, value_set: ValueSet) -> bool:
     """Say whether a set has every value that is not missing."""
     if isinstance(value_set, Interval):
         return value_set.is_unbounded
-    if feature.kind == "boolean":
-        return len(value_set.listed) == (0 if value_set.inverted else max(len(feature.values), 2))
     return value_set.inverted and not value_set.listed
 
 

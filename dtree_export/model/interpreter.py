@@ -1,9 +1,6 @@
-"""The one rule that turns a row into an answer. All else is checked against it."""
+"""Turns one row into an answer, in the plainest way. All else is checked against it."""
 
-import math
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any, Literal, get_args
 
 from dtree_export.errors import (
@@ -14,23 +11,23 @@ from dtree_export.errors import (
     check_choice,
     option,
 )
-from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.model.columns import Column, Value
 from dtree_export.model.splits import Split, Subset, Threshold
 from dtree_export.model.tree import Model, Node
-from dtree_export.support.formatting import counted
+from dtree_export.support.formatting import counted, quoted
 
-Unseen = Literal["error", "fallback"]
+Unseen = Literal["auto", "error", "fallback"]
 Row = Mapping[str, Any] | Sequence[Any]
 # A row as the walk compares it: numbers as floats, and missing values as None.
 Checked = Mapping[str, Value | None]
 
 
-def classify(model: Model, row: Row, unseen: Unseen = "error") -> Value:
+def classify(model: Model, row: Row, unseen: Unseen = "auto") -> Value:
     """Return the tree's answer for one row."""
     return answering_node(model, row, unseen).prediction
 
 
-def answering_node(model: Model, row: Row, unseen: Unseen = "error") -> Node:
+def answering_node(model: Model, row: Row, unseen: Unseen = "auto") -> Node:
     """Return the node at which a row stops."""
     return path(model.root, check_row(model, row, unseen))[-1][0]
 
@@ -56,7 +53,7 @@ def choose(split: Split, value: Any) -> int | None:
     return 1 - split.missing
 
 
-def check_row(model: Model, row: Row, unseen: Unseen = "error") -> dict[str, Value | None]:
+def check_row(model: Model, row: Row, unseen: Unseen = "auto") -> dict[str, Value | None]:
     """Return the value of each feature that the tree splits on, None where it is missing."""
     check_choice("unseen", unseen, get_args(Unseen))
     named = _by_name(model, row)
@@ -68,7 +65,10 @@ def check_row(model: Model, row: Row, unseen: Unseen = "error") -> dict[str, Val
             raise MissingFeatureError(
                 f"The row has no {feature.name!r}. If its value is missing, pass None."
             )
-        checked[feature.name] = check_value(feature, named[feature.name], unseen)
+        rule, cell = model.rules[feature.name], named[feature.name]
+        checked[feature.name] = value = rule.read(cell)
+        if rule.is_unseen(value) and refuses_unseen(feature, unseen):
+            raise UnseenValueError(unseen_problem(feature, cell))
     return checked
 
 
@@ -87,37 +87,16 @@ def _by_name(model: Model, row: Any) -> Any:
     return dict(zip(model.by_name, row, strict=True))
 
 
-def check_value(feature: Column, raw: Any, unseen: Unseen) -> Value | None:
-    """Return one cell as the walk compares it: numbers as floats, missing as None."""
-    value = plain(raw)
-    if isinstance(value, str):
-        value = feature.aliases.get(value, value) if value else None
-    if value is None:
-        return None
-    if not isinstance(value, Value) or kind_of(value) != feature.kind:
-        raise WrongTypeError(f"{feature.name!r} must be a {feature.kind}, not {raw!r}.")
-    if feature.type == "category" and unseen == "error" and value not in feature.positions:
-        raise UnseenValueError(
-            f"{feature.name!r} has the value {raw!r}, which the tree has not seen. "
-            f"To answer anyway, use {option('unseen', 'fallback')}."
-        )
-    return value
+def refuses_unseen(feature: Column, unseen: Unseen) -> bool:
+    """Tell whether a category that the tree has not seen is an error in this feature."""
+    return unseen == "error" or (unseen == "auto" and not feature.open)
 
 
-def plain(value: Any) -> object:
-    """Return a scalar of Python, NumPy or pandas as a str, float or bool, or None if missing."""
-    if getattr(value, "shape", None) == () and value.dtype.kind in "bU":
-        value = value.item()
-    if value is None or isinstance(value, str | bool):
-        return value
-    if isinstance(value, Real | Decimal):
-        try:
-            number = float(value)
-        except OverflowError:
-            return -math.inf if value < 0 else math.inf
-        return None if math.isnan(number) else number
-    # By name, so that pandas need not be installed.
-    return None if type(value).__name__ in ("NAType", "NaTType") else value
+def unseen_problem(feature: Column, cell: object) -> str:
+    return (
+        f"{feature.name!r} has the value {quoted(cell)}, which the tree has not seen. "
+        f"To answer anyway, use {option('unseen', 'fallback')}."
+    )
 
 
 def require_probabilities(model: Model) -> None:
@@ -135,5 +114,5 @@ def require_probabilities(model: Model) -> None:
 
 def probabilities(model: Model, node: Node) -> list[float]:
     """Return a node's probability for each class. `require_probabilities` must have passed."""
-    shares = node.stats.shares or {}
+    shares = model.probabilities(node) or {}
     return [shares.get(label, 0.0) for label in model.target.values]

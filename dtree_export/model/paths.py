@@ -10,10 +10,10 @@ from dtree_export.model.value_sets import (
     Box,
     Interval,
     ValueSet,
-    everything,
     intersection,
     is_empty,
     is_ordinary,
+    present,
 )
 
 _ANY = Interval()
@@ -79,7 +79,7 @@ def children(model: Model, parent: NodePath, *, every_stop: bool = False) -> lis
     split = parent.node.split
     assert split is not None
     feature = model.by_name[split.feature]
-    arriving = parent.box.get(feature.name) or everything(feature)
+    arriving = parent.box.get(feature.name) or present(feature, missing=True)
     parts = [*split.partition(feature), split.remainder(feature)]
     nodes = list(parent.node.children)
     if every_stop or (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.splits import Split, Threshold
 
@@ -21,6 +22,8 @@ class Stats(NamedTuple):
     counts: Mapping[Value, int] | None = None
     weights: Mapping[Value, float] | None = None
     rows: int | None = None
+    # A regression node's standard deviation.
+    spread: float | None = None
 
     @property
     def size(self) -> int | None:
@@ -50,6 +53,8 @@ class Node(NamedTuple):
     split: Split | None = None
     children: tuple["Node", ...] = ()
     note: str | None = None
+    # Whether a retrain keeps its split.
+    pinned: bool = False
 
     @property
     def leaves(self) -> int:
@@ -64,6 +69,18 @@ def walk(root: Node) -> Iterator[tuple[Node, int]]:
         yield node, depth
         if node.children:
             stack += [(child, depth + 1) for child in reversed(node.children)]
+
+
+def _m_estimate(
+    stats: Stats, prior: Mapping[Value, float] | None, m: float
+) -> dict[Value, float] | None:
+    """Add m rows that are shared out as the prior is. Weights share out the node's own rows."""
+    shares = stats.shares
+    if not shares or not prior:
+        return shares
+    rows = stats.size or stats.weight
+    own = {x: shares[x] * rows for x in shares} if stats.weights else stats.counts or {}
+    return {x: (own.get(x, 0) + m * prior.get(x, 0)) / (rows + m) for x in {**prior, **shares}}
 
 
 def _routes_missing(node: Node) -> bool:
@@ -85,6 +102,10 @@ class Model:
     training: Mapping[str, Any] | None = None
     meta: Mapping[str, Any] | None = None
     schema: str | None = None
+    # The m of the m-estimate by which a node's probabilities lean to its parent's.
+    smoothing: float = 0
+    # A digest of the rules that the counts were made for.
+    counted: str | None = None
 
     @property
     def is_regression(self) -> bool:
@@ -130,6 +151,23 @@ class Model:
         """The features that the tree splits on, in the order of `features`."""
         names = {split.feature for split in self.splits}
         return tuple(feature for feature in self.by_name.values() if feature.name in names)
+
+    @cached_property
+    def rules(self) -> Mapping[str, CellRule]:
+        """How each feature's cells are read."""
+        return {name: CellRule(feature) for name, feature in self.by_name.items()}
+
+    def probabilities(self, node: Node) -> Mapping[Value, float] | None:
+        """Return the probability of each label that has any, if the node has statistics."""
+        return self._smoothed[id(node)] if self.smoothing else node.stats.shares
+
+    @cached_property
+    def _smoothed(self) -> Mapping[int, Mapping[Value, float] | None]:
+        found = {id(self.root): self.root.stats.shares}
+        for node in self.nodes:
+            for child in node.children:
+                found[id(child)] = _m_estimate(child.stats, found[id(node)], self.smoothing)
+        return found
 
     @cached_property
     def thresholds(self) -> Mapping[str, list[float]]:

@@ -51,16 +51,6 @@ Box = Mapping[str, ValueSet]
 _NO_NUMBERS = (math.inf, -math.inf)
 
 
-def everything(feature: Column) -> ValueSet:
-    """Return the set of all that a feature can hold."""
-    if feature.type == "number":
-        return Interval()
-    # Booleans have no third value that could turn up unseen.
-    if feature.kind == "boolean":
-        return CategorySet(frozenset((False, True)), inverted=False)
-    return CategorySet()
-
-
 def present(feature: Column, missing: bool = False) -> ValueSet:
     """Return the set of every value that is not missing, and with `missing` that one too."""
     return (Interval if feature.type == "number" else CategorySet)(missing=missing)

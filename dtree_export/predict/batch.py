@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,18 +10,27 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import check_choice, notice
-from dtree_export.model.columns import Value
-from dtree_export.model.interpreter import Unseen, probabilities, require_probabilities
+from dtree_export.formats.dtree.migration import as_in_source
+from dtree_export.model.cells import CellRule, as_marker
+from dtree_export.model.columns import Column, Value
+from dtree_export.model.interpreter import (
+    Unseen,
+    probabilities,
+    refuses_unseen,
+    require_probabilities,
+)
 from dtree_export.model.tree import Model
 from dtree_export.predict.match_cells import Matcher
 from dtree_export.predict.match_columns import expectation, name_columns, place_of
+from dtree_export.predict.match_numbers import NumberTexts
 from dtree_export.predict.router import Router
+from dtree_export.support.arrays import Flags
+from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.names import Names
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, Source, cast, code_type, new_category_type, per_row
-from dtree_export.tables.types.parse_context import ParseContext
 
 _ROWS_AT_ONCE = 10_000
 
@@ -73,38 +82,59 @@ def open_stream(
     `labels` asks for the true answers too. None takes them only if the table has them.
     """
     check_choice("unseen", unseen, get_args(Unseen))
-    options, decimal = _as_trained(model, options)
-    with open_source(data, options, expectation(model, options)) as source:
+    rules = [_rule(feature, options) for feature in model.used]
+    # A workbook's numbers become text, which must have the mark that it will be read with.
+    has_commas = any(rule.decimal == "," for rule in rules)
+    reader_options: TableOptions = {"decimal": ","} if has_commas else {}
+    with open_source(data, reader_options | options, expectation(model, options)) as source:
         if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return
-        context, names = (
-            ParseContext(source, options, decimal),
-            name_columns(model, source, options),
-        )
-        features = _matchers(model, names, context, unseen)
+        names = name_columns(model, source, options)
+
+        def matcher(rule: CellRule, place: int, refuses: bool = False) -> Matcher:
+            is_doubted = "decimal" not in options and _suggests_other_mark(model, rule, source)
+            return Matcher(rule, place, source, NumberTexts(rule, source.name, is_doubted), refuses)
+
+        features = [
+            matcher(rule, place_of(feature, names, model), refuses_unseen(feature, unseen))
+            for feature, rule in zip(model.used, rules, strict=True)
+        ]
         place = None if labels is False else _target_place(model, names, options, bool(labels))
-        target = None if place is None else Matcher(model.target, place, context, False)
-        matchers = [*features, target] if target else features
-        if not whole_rows and (plain := context.plain_type):
-            source.parse_as.update({str(m.place): plain for m in features if not m.column.values})
+        target_rule = _rule(as_in_source(model, model.target), options)
+        reader = _ChunkReader(features, None if place is None else matcher(target_rule, place))
+        if not whole_rows:
+            numbers = (each for each in features if each.rule.feature.type == "number")
+            source.parse_as.update({str(each.place): each.plain_type for each in numbers})
         every = whole_rows or not source.typed
-        places = range(len(names.all)) if every else sorted({m.place for m in matchers})
-        batches = ((chunk, _typed(chunk, features, target)) for chunk in source.chunks(places))
-        yield Stream(source, names.all, batches)
-    for line in (*source.notes, *(matcher.report() for matcher in matchers)):
-        if line:
-            notice(line)
+        places = range(len(names.all)) if every else sorted({m.place for m in reader.matchers})
+        yield Stream(source, names.all, ((x, reader.read(x)) for x in source.chunks(places)))
+    for line in (*source.notes, *reader.reports()):
+        notice(line)
 
 
-def _matchers(model: Model, names: Names, context: ParseContext, unseen: Unseen) -> list[Matcher]:
-    reaches = {name: max(-own[0], own[-1]) for name, own in model.thresholds.items()}
-    strict = unseen == "error"
-    is_converted = (model.training or {}).get("algorithm") == "scikit-learn"
-    return [
-        Matcher(f, place_of(f, names, model), context, strict, reaches.get(f.name), is_converted)
-        for f in model.used
-    ]
+def _rule(column: Column, options: TableOptions) -> CellRule:
+    """The tree says how cells are read, except where the user says that this table differs."""
+    return CellRule(
+        replace(
+            column,
+            missing=(*column.missing, *map(as_marker, options.get("missing") or ())),
+            keep_case=column.keep_case or bool(options.get("keep_case")),
+            decimal=options.get("decimal") or column.decimal,
+        )
+    )
+
+
+def _suggests_other_mark(model: Model, rule: CellRule, source: Source) -> bool:
+    """The separator and the other columns can cast doubt on a cell, but never settle it."""
+    if source.unit != "line" or source.separator == (model.source or {}).get("separator"):
+        return False
+    if rule.decimal == ",":
+        return source.separator == "," or source.width == 1 or source.decimal == "."
+    # A tree that names the point as its mark was told so, or met commas between thousands.
+    if source.separator == "," or (rule.feature.decimal and not source.decimal):
+        return False
+    return source.decimal == "," or (source.separator == ";" and not source.decimal)
 
 
 def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:
@@ -114,22 +144,44 @@ def _target_place(model: Model, names: Names, options: TableOptions, required: b
     return place_of(model.target, names, model) if is_wanted else None
 
 
-def _typed(chunk: Chunk, features: list[Matcher], target: Matcher | None) -> Batch:
-    # Finding the distinct values of all the columns at once takes every core.
-    words = [m.place for m in features if m.column.values and chunk[m.place].dtype == pl.String]
-    coded = Chunk(cast(chunk.cells, {str(at): new_category_type() for at in words}), chunk.lines)
-    columns = {matcher.column.name: matcher.typed(coded) for matcher in features}
-    return Batch(len(chunk.lines), columns, target.typed(coded) if target else None)
+@dataclass
+class _ChunkReader:
+    """Reads each chunk's cells, and counts the rows that generated code would read otherwise."""
+
+    features: list[Matcher]
+    target: Matcher | None
+    tidied: int = 0
+    refused: int = 0
+
+    @property
+    def matchers(self) -> list[Matcher]:
+        return [*self.features, self.target] if self.target else self.features
+
+    def read(self, chunk: Chunk) -> Batch:
+        # Finding the distinct values of all the columns at once takes every core.
+        places = [each.place for each in self.features if each.rule.feature.values]
+        types = {str(at): new_category_type() for at in places if chunk[at].dtype == pl.String}
+        coded = Chunk(cast(chunk.cells, types), chunk.lines)
+        found = [matcher.match(coded) for matcher in self.features]
+        self.tidied += _count_any([each.tidied for each in found])
+        self.refused += _count_any([each.refused for each in found])
+        labels = self.target.match(coded).column if self.target else None
+        return Batch(len(chunk.lines), {each.column.name: each.column for each in found}, labels)
+
+    def reports(self) -> Iterator[str]:
+        yield from filter(None, (matcher.report() for matcher in self.matchers))
+        if example := next((each for each in self.features if each.untidy), None):
+            yield (
+                f"Tidied {counted(self.tidied, 'row')} further than classify and generated code "
+                f"do, such as {quoted(example.untidy)} in {quoted(example.rule.feature.name)}."
+            )
+        if self.refused:
+            yield f"By default, generated code would refuse {counted(self.refused, 'row')}."
 
 
-def _as_trained(model: Model, options: TableOptions) -> tuple[TableOptions, str | None]:
-    """Add the options that the tree was trained with, and return its decimal mark."""
-    source = model.source or {}
-    trained: TableOptions = {"keep_case": source.get("keep_case") is True}
-    if isinstance(missing := source.get("missing"), list):
-        trained["missing"] = [str(marker) for marker in missing]
-    decimal = source.get("decimal")
-    return trained | options, decimal if decimal in (".", ",") else None
+def _count_any(flags: list[Flags | None]) -> int:
+    given = [each for each in flags if each is not None]
+    return int(np.count_nonzero(np.logical_or.reduce(given))) if given else 0
 
 
 def typed_columns(

@@ -141,7 +141,7 @@ def explain(
     """Explain one row, or each row of a table."""
     explainer = Explainer(model)
     if _is_one_row(data):
-        return explainer.explanation(check_row(model, data, unseen or "error"))
+        return explainer.explanation(check_row(model, data, unseen or "auto"))
     from dtree_export.predict.batch import checked_rows
 
     rows = checked_rows(model, data, unseen or "fallback", options)

@@ -1,17 +1,14 @@
 """Reads a row as somebody types it on a command line."""
 
 import json
-import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from dtree_export.errors import MissingFeatureError, OptionError, suggestion
-from dtree_export.model.columns import Column, Value, as_text
+from dtree_export.model.columns import Column
 from dtree_export.model.interpreter import Row, check_row, path
 from dtree_export.model.tree import Model
-
-_MISSING = ("", "?", "na", "n/a", "nan", "null", "missing")
 
 
 def typed_row(model: Model, texts: Sequence[str]) -> Row:
@@ -47,7 +44,7 @@ def _json(text: str) -> Any:
         ) from None
 
 
-def _pairs(model: Model, text: str) -> dict[str, Value | None]:
+def _pairs(model: Model, text: str) -> dict[str, str]:
     columns = [
         *model.by_name,
         model.target.name,
@@ -75,27 +72,11 @@ def _unknown(model: Model, text: str) -> OptionError:
     return OptionError(f"--row: the tree has no feature {name!r}.{suggestion(name, model.by_name)}")
 
 
-def _cell(model: Model, feature: Column, text: str) -> Value | None:
-    spellings: Mapping[str, Value | None] = {
-        **{as_text(value).casefold(): value for value in feature.values},
-        **{as_text(value): value for value in feature.values},
-        **feature.aliases,
-    }
-    bare = text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
-    for spelling in (text, bare, bare.casefold()):
-        if spelling in spellings:
-            return spellings[spelling]
-    if bare.casefold() in _MISSING:
-        return None
-    if stray := re.search(r"[,;\s]([^,;=]+=)", text):
+def _cell(model: Model, feature: Column, text: str) -> str:
+    """Take off the quotes. What the text stands for is the cell rule's business."""
+    exact = model.rules[feature.name].exact
+    if text not in exact and len(text) > 1 and text[0] == text[-1] in "\"'":
+        return text[1:-1]
+    if text not in exact and (stray := re.search(r"[,;\s]([^,;=]+=)", text)):
         raise _unknown(model, stray[1])
-    if feature.kind == "string":
-        return bare
-    try:
-        number = float(bare)
-    except ValueError:
-        number = math.nan
-    if math.isnan(number) or feature.kind == "boolean":
-        wanted = "true or false" if feature.kind == "boolean" else "a number such as 1250.5"
-        raise OptionError(f"--row: {feature.name!r} must be {wanted}, not {text!r}.")
-    return number
+    return text

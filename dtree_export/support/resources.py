@@ -6,5 +6,5 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel carries them inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 
-SCHEMA_FILE = _ROOT / "schema" / "dtree-1.schema.json"
+SCHEMAS = _ROOT / "schema"
 TEMPLATES = _ROOT / "templates"

@@ -22,11 +22,11 @@ BAD_MODELS = {
     "a table": (b"a,b\n1,2\n", "dtree-export train"),
     "a picture": (PNG, "not a tree"),
     "a list": (b"[1, 2]", "not a tree"),
-    "settings": (b'{"name": "app", "version": 2}', "not a dtree/1 or textbook tree"),
+    "settings": (b'{"name": "app", "version": 2}', "not a saved or textbook tree"),
     "deep lists": (b"[" * 100_000 + b"]" * 100_000, "limit of 256"),
     "deep objects": (b'{"a":' * 100_000 + b"1" + b"}" * 100_000, "limit of 256"),
     "deep printed": (b"{'a':" * 100_000 + b"1" + b"}" * 100_000, "nor a printed"),
-    "newer": (json.dumps(loans() | {"format": "dtree/2", "new": 1}).encode(), "upgrade"),
+    "newer": (json.dumps(loans() | {"format": "dtree/3", "new": 1}).encode(), "upgrade"),
 }
 BAD_TABLES = {
     "empty": b"",

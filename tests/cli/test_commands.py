@@ -87,7 +87,7 @@ def test_validate_lists_each_fault_with_its_path(cli, tmp_path):
 
 
 def test_schema_and_version(cli):
-    assert cli("schema").stdout == (ROOT / "schema" / "dtree-1.schema.json").read_text()
+    assert cli("schema").stdout == (ROOT / "schema" / "dtree-2.schema.json").read_text()
     assert cli("--version").stdout == f"dtree-export {dt.__version__}\n"
 
 

@@ -16,7 +16,7 @@ def category(name, values, **more):
 
 def document(features, tree, labels=("a", "b", "c")):
     target = category("answer", labels) if labels else number("answer")
-    return {"format": "dtree/1", "target": target, "features": features, "tree": tree}
+    return {"format": "dtree/2", "target": target, "features": features, "tree": tree}
 
 
 def leaf(label):

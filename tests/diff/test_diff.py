@@ -19,21 +19,23 @@ from tests.support import EXAMPLES, ROOT, loans, need
 
 DOMAIN = {
     "n": [None, -math.inf, 1, 1.5, 2, 2.5, 3, 3.5],
-    "c": [None, "a", "b", "c", "d", "A", "?", "never seen"],
+    "c": [None, "a", "b", "c", "d", "A", "B", "C", "D", "?", "never seen"],
     "k": [None, 1, 2, 7],
-    "b": [None, False, True],
+    "b": [None, False, True, "maybe"],
 }
 
 
 def small_tree(rng, aliases=False, mixed=False):
     """Trees from here differ in their declared values, and may in their aliases and types."""
     letters = rng.sample("abcd", rng.randint(2, 4))
+    marked = [2.5] * (aliases and rng.random() < 0.3)
     spellings = {"A": rng.choice([*letters, None]), "?": None}
     features = [
-        category("n", [1, 2, 3]) if mixed and rng.random() < 0.5 else number("n"),
+        category("n", [1, 2, 3]) if mixed and rng.random() < 0.5 else number("n", missing=marked),
         category(
             "c",
             letters,
+            keep_case=aliases and rng.random() < 0.3,
             aliases={k: v for k, v in spellings.items() if aliases and rng.random() < 0.6},
         ),
         category("k", [1, 2]),
@@ -96,7 +98,8 @@ def test_regions_are_exactly_the_rows_that_differ(seed, monkeypatch):
     old, new = small_tree(rng), small_tree(rng)
     found = json.loads(json.dumps(old.diff(new).to_dict()))
     differs = False
-    for row in every_row():
+    # A region speaks of values, and "A" is only a spelling of one.
+    for row in every_row(c=[cell for cell in DOMAIN["c"] if cell not in (*"ABCD", "?")]):
         before, after = answers(old, new, row)
         hits = [(r["old"], r["new"]) for r in found["regions"] if lies_in(r["where"], row)]
         assert hits == [(before, after)] * (before != after)
@@ -185,7 +188,7 @@ def test_it_lists_what_was_added_and_removed():
 
 
 def test_a_feature_whose_type_changed_is_never_equivalent():
-    old, new = trees.fan([1, 2], ["no"]), trees.fan(["1", "2"], ["no"])
+    old, new = trees.fan(["p"], ["no"]), load([number("x")], cut("x", 1, leaf("no"), leaf("no")))
     assert not old.diff(new).equivalent
     assert "No value of x suits both trees" in str(old.diff(new))
 
@@ -310,7 +313,7 @@ def test_an_alias_that_now_means_another_number_or_boolean(values):
         branches = [{"in": [v], "predict": label} for v, label in zip(values, "ab", strict=True)]
         root = {"predict": "a", "split": "f", "branches": branches}
         target = {"name": "y", "type": "category", "values": ["a", "b"]}
-        return dt.load({"format": "dtree/1", "target": target, "features": [feature], "tree": root})
+        return dt.load({"format": "dtree/2", "target": target, "features": [feature], "tree": root})
 
     (region,) = tree(values[0]).diff(tree(values[1])).to_dict()["regions"]
     assert (region["example"], region["old"], region["new"]) == ({"f": "Y"}, "a", "b")
@@ -320,3 +323,31 @@ def test_a_new_order_of_features_is_listed():
     document = loans()
     document["features"].reverse()
     assert "now in the order: income, home" in str(dt.load(loans()).diff(dt.load(document)))
+
+
+def with_income(**keys):
+    document = loans()
+    document["features"][1] |= keys
+    document["tree"]["branches"][1]["branches"][1]["missing"] = True
+    del document["tree"]["branches"][1]["branches"][0]["missing"]
+    return dt.load(document)
+
+
+def test_a_new_marker_changes_the_answer_for_that_number():
+    found = with_income().diff(with_income(missing=[-999]))
+    (region,) = found.regions
+    assert (region.example["income"], region.old, region.new) == (-999, "no", "yes")
+    assert "income = -999" in region.rule
+    assert "Missing markers of income added: -999" in str(found)
+
+
+@pytest.mark.parametrize("keys", [{"decimal": ","}, {"unit": "%"}])
+def test_trees_that_read_a_number_s_text_differently_are_not_equivalent(keys):
+    assert not with_income().diff(with_income(**keys)).equivalent
+    assert with_income().diff(with_income(unit="any", decimal=".")).equivalent
+
+
+def test_a_category_may_turn_from_numbers_into_text():
+    old, new = (trees.fan(values, ["no", "yes"]) for values in ([1, 2], ["1", "2"]))
+    assert old.diff(new).equivalent
+    assert not old.diff(trees.fan(["2", "1"], ["no", "yes"])).equivalent

@@ -72,7 +72,7 @@ def test_the_trees_that_people_saved(data_folder):
         {"green": {"yes": "a", "no": "b"}},
         {"zip": {"007": "a", "7": "b"}},
         {"windy": {True: "no", False: "yes"}},
-        {"format": {"dtree/1": "a", "csv": "b"}},
+        {"format": {"dtree/2": "a", "csv": "b"}},
         {"x": {"<= 1": 0.5, "> 1": 2.25}},
     ],
 )

@@ -15,13 +15,13 @@ def test_the_schema_is_a_schema():
     Draft202012Validator.check_schema(json.loads(dt.schema()))
 
 
-@pytest.mark.parametrize("unseen", ["error", "fallback"])
+@pytest.mark.parametrize("unseen", ["auto", "error", "fallback"])
 @pytest.mark.parametrize("case", cases("valid"))
 def test_valid_trees_give_their_answers(case, unseen):
     WHOLE_SCHEMA.validate(case["tree"])
     tree = dt.load(case["tree"])
     for example in case["rows"]:
-        expected = example.get("answer", example.get(unseen) if unseen == "fallback" else None)
+        expected = example.get("answer", None if unseen == "error" else example.get(unseen))
         if expected is None:
             with pytest.raises(ERRORS[example["error"]]) as raised:
                 tree.classify(example["row"], unseen)

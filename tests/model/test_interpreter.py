@@ -29,7 +29,7 @@ def test_numbers_of_any_library(income, answer):
     assert TREE.classify({"home": np.str_("rent"), "income": income}) == answer
 
 
-@pytest.mark.parametrize("income", ["3.5", True, np.True_, [1], np.array([1, 2]), b"1", 1j])
+@pytest.mark.parametrize("income", ["high", "3.5%", [1], np.array([1, 2]), b"1", 1j])
 def test_what_is_not_a_number(income):
     with pytest.raises(TypeError, match="'income' must be a number"):
         TREE.classify({"home": "rent", "income": income})
@@ -56,7 +56,7 @@ def test_a_misspelt_key_is_not_a_missing_value_even_in_a_defaultdict():
 
 
 def test_an_unseen_value_names_itself_and_the_option():
-    with pytest.raises(ValueError, match=r"' own'.*fallback"):
-        TREE.classify([" own", 1])
+    with pytest.raises(ValueError, match=r"'boat'.*fallback"):
+        TREE.classify(["boat", 1])
     with pytest.raises(dt.DtreeError, match="unseen= must be one of"):
         TREE.classify(["own", 1], "ignore")

@@ -3,7 +3,7 @@ import random
 import pytest
 
 import dtree_export as dt
-from dtree_export.model.interpreter import check_value, choose
+from dtree_export.model.interpreter import choose
 from dtree_export.model.value_sets import contains, intersection, union
 from tests.random_trees import random_document, random_row
 from tests.support import loans
@@ -20,7 +20,7 @@ def test_a_split_s_sets_part_the_values_as_the_interpreter_does(seed):
         sets = [*split.partition(feature), split.remainder(feature)]
         rival = rng.choice([x for x in model.splits if x.feature == split.feature])
         other = rng.choice(rival.partition(feature))
-        for value in (check_value(feature, row[feature.name], "fallback") for row in rows):
+        for value in (model.rules[feature.name].read(row[feature.name]) for row in rows):
             child = choose(split, value)
             holding = [index for index, each in enumerate(sets) if contains(each, value)]
             assert holding == [len(sets) - 1 if child is None else child]

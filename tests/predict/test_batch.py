@@ -32,9 +32,9 @@ def tree():
     return trained
 
 
-def as_csv(rows):
+def as_csv(rows, **dialect):
     buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, [*rows[0], "extra"], restval="x")
+    writer = csv.DictWriter(buffer, [*rows[0], "extra"], restval="x", **dialect)
     writer.writeheader()
     writer.writerows(rows)
     return buffer.getvalue()
@@ -75,9 +75,10 @@ def test_conformance_cases(case, unseen):
     tree = dt.load(case["tree"])
     examples = [example for example in case["rows"] if "answer" in example]
     if unseen == "fallback":
-        # A table forgives the spellings that these are there to refuse.
-        exact = [e for e in case["rows"] if "fallback" in e]
-        examples += [e for e in exact if not {"YES", " p", "a\nb"} & set(e["row"].values())]
+        # A table tidies these further.
+        forgiven = ["a\nb", "É", "Red  wine", "Red wine.", "\xa0Red wine"]
+        unseen_rows = [e for e in case["rows"] if "fallback" in e]
+        examples += [e for e in unseen_rows if e["row"].get("x") not in forgiven]
     for example in examples:
         expected = example.get("answer", example.get("fallback"))
         assert with_types(tree.predict([example["row"]], unseen)) == with_types([expected])
@@ -87,7 +88,7 @@ def stump(*values):
     branches = [{"in": [value], "predict": at} for at, value in enumerate(values)]
     return dt.load(
         {
-            "format": "dtree/1",
+            "format": "dtree/2",
             "target": {"name": "y", "type": "number"},
             "features": [{"name": "x", "type": "category", "values": list(values)}],
             "tree": {"predict": -1, "split": "x", "branches": branches},
@@ -100,20 +101,16 @@ def stump(*values):
     [
         (["red", "Red", "blue"], ["red", "Red", " Red", "RED", "BLUE."], [0, 1, 1, -1, 2]),
         (["NA", "EU", "New York"], ["NA", "?", "", "New York"], [0, -1, -1, 2]),
-        (["AA", "Bb"], ["AA", "aa"], [0, -1]),
+        (["AA", "Bb"], ["AA", "aa"], [0, 0]),
         (["007", "7"], ["7", "007"], [1, 0]),
-        ([1, 2.5], ["1.0", "2,5", "01", "3"], None),
+        ([1, 2.5], ["1.0", "2,5", "01", "three"], [0, 1, 0, -1]),
         ([1, 2.5], ["1.0", "2.50", "01", "3"], [0, 1, 0, -1]),
         ([True, False], ["TRUE", " false", "NA"], [0, 1, -1]),
     ],
 )
 def test_an_exact_match_wins_and_then_a_like_spelling(save, values, written, answers):
     path = save("x\n" + "\n".join(written))
-    if answers is None:
-        with pytest.raises(TableError, match="is not a number"):
-            stump(*values).predict(path)
-    else:
-        assert stump(*values).predict(path) == answers
+    assert stump(*values).predict(path) == answers
 
 
 def test_unseen_values_are_counted_by_column(save, small_blocks):
@@ -123,15 +120,25 @@ def test_unseen_values_are_counted_by_column(save, small_blocks):
     assert cells(batch.columns["x"]) == ["ash", "oak", "ash", "fir"] * 100
     assert [str(each.message) for each in told] == [
         "'x' has values that the tree has not seen, in 300 rows: "
-        "'ash' (200 rows), 'fir' (100 rows)."
+        "'ash' (200 rows), 'fir' (100 rows).",
+        "By default, generated code would refuse 300 rows.",
     ]
     with pytest.raises(UnseenValueError, match=r"line 2: 'x' has the value 'ash'.*unseen="):
         stump("oak", "elm").predict(path, "error")
 
 
-@pytest.mark.parametrize("content", [*FORMS.values(), *FILES.values()], ids=[*FORMS, *FILES])
-def test_each_form_gives_the_clean_answers(tree, save, small_blocks, content):
-    assert tree.predict(save(content), "error") == CLEAN["repaid"]
+@pytest.mark.parametrize("form", [*FORMS, *FILES])
+def test_each_form_gives_the_clean_answers(tree, save, small_blocks, form):
+    path, options = save((FORMS | FILES)[form]), {}
+    if form in ("currency", "percent"):
+        with pytest.raises(TableError, match=r"line 2: .* in column 'income' is not a number"):
+            tree.predict(path)
+        return
+    if "decimal comma" in form:
+        with pytest.raises(TableError, match="could be two numbers"):
+            tree.predict(path)
+        options = {"decimal": ","}
+    assert tree.predict(path, "error", **options) == CLEAN["repaid"]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +187,7 @@ def test_the_tree_remembers_how_its_table_was_read(save):
     tree = dt.train(save("x;r;y\n0,5;NA;p\n1,5;NA;p\n900;EU;q\n2000;EU;q\n"), missing="?")
     assert tree.predict(save("x;r\n1.500;NA\n")) == ["q"]
     assert tree.predict(save("x;r\n1,500;NA\n")) == ["p"]
-    assert tree.predict(save("x,r\n1.500,NA\n")) == ["p"]
+    assert tree.predict(save("x,r\n1.500,NA\n"), decimal=".") == ["p"]
 
 
 def test_a_textbook_tree_needs_names_for_a_headerless_file(save):
@@ -208,7 +215,7 @@ def test_no_rows_give_no_answers(tree):
         (text().replace("income", "incom"), "no column 'income'.*Did you mean 'incom'"),
         (text() + "Paris,12o.5,1,true,no\n", r"line 26: '12o\.5' in column 'income'"),
         ("Paris,1\n", "2 columns.*trained on 5"),
-        ([["Paris", True, 1, True]], "row 1: .* in column 'income' is not a number"),
+        ([["Paris", "high", 1, True]], "row 1: .* in column 'income' is not a number"),
         (
             [dict(zip(NAMES, ROWS[0], strict=True)), {"city": "Paris"}],
             "row 2: there is no 'income'",

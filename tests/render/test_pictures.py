@@ -15,7 +15,7 @@ from matplotlib.transforms import Bbox
 
 import dtree_export as dt
 from dtree_export.model import figures
-from dtree_export.model.interpreter import answering_node
+from dtree_export.model.interpreter import answering_node, check_row
 from dtree_export.outputs import PICTURES
 from dtree_export.predict.typed_row import typed_row
 from dtree_export.render.picture.compose import compose
@@ -281,7 +281,8 @@ def test_plot_writes_only_pictures_and_never_over_its_model(cli, tmp_path):
     ],
 )
 def test_a_row_is_read_as_people_type_it(typed, row):
-    assert typed_row(LOANS.model, typed) == dict(zip(LOANS.features, row, strict=True))
+    checked = check_row(LOANS.model, typed_row(LOANS.model, typed), "fallback")
+    assert checked == dict(zip(LOANS.features, row, strict=True))
 
 
 def test_typed_values_get_the_type_of_their_feature():
@@ -302,10 +303,10 @@ def test_typed_values_get_the_type_of_their_feature():
         ("hom=rent", "Did you mean 'home'"),
         ("home=rent,incme=4", "Did you mean 'income'"),
         ("home=rent", "needs 'income'"),
-        ("home=rent,income=41,000", "must be a number"),
+        ("home=rent,income=41,00", "must be a number"),
         ("rent", "name=value pairs"),
         ("{home: rent}", "not valid JSON"),
-        ('{"home": 3}', "must be a string"),
+        ('{"home": "own", "income": "5%"}', "must be a number"),
     ],
 )
 def test_a_bad_row_is_refused_with_its_cause(typed, message):

@@ -1,6 +1,6 @@
 """The rules of the format that a JSON Schema cannot state. The schema must have passed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from dtree_export.errors import Fault, suggestion
@@ -11,6 +11,14 @@ from dtree_export.model.tree import MAX_DEPTH
 Json = dict[str, Any]
 
 _LARGEST_SUM = 1.7e308
+# The keys that only some features may have.
+_OWNERS: dict[str, tuple[Callable[[Column], bool], str]] = {
+    **dict.fromkeys(
+        ("open", "ordered", "keep_case"), (lambda x: x.type == "category", "a category")
+    ),
+    **dict.fromkeys(("decimal", "unit"), (lambda x: x.kind == "number", "a feature of numbers")),
+    "range": (lambda x: x.type == "number", "a number"),
+}
 
 
 def label_keys(target: Column) -> dict[str, Value]:
@@ -21,12 +29,15 @@ def label_keys(target: Column) -> dict[str, Value]:
     return keys
 
 
-def consistency_faults(target: Column, features: tuple[Column, ...], root: Json) -> Iterator[Fault]:
+def consistency_faults(
+    target: Column, features: tuple[Column, ...], document: Json
+) -> Iterator[Fault]:
     """Yield each place where one part of a document contradicts another."""
+    yield from _target_faults(target, document)
     yield from _feature_faults(features)
     by_name = {feature.name: feature for feature in features}
     labels = label_keys(target)
-    stack = [(root, "$.tree", 0)]
+    stack = [(document["tree"], "$.tree", 0)]
     while stack:
         node, path, depth = stack.pop()
         yield from _answer_faults(target, labels, node, path)
@@ -47,6 +58,18 @@ def _declares(column: Column, value: Value) -> bool:
     return value in column.positions and kind_of(value) == column.kind
 
 
+def _target_faults(target: Column, document: Json) -> Iterator[Fault]:
+    if target.positive is not None and len(target.values) != 2:
+        yield Fault("$.target.positive", "only a target of two classes has a positive one")
+    elif target.positive is not None and not _declares(target, target.positive):
+        yield Fault("$.target.positive", _undeclared(target, target.positive))
+    for label in target.costs:
+        if label not in target.positions:
+            yield Fault(step("$.target.costs", as_text(label)), _undeclared(target, label))
+    if target.type == "number" and document.get("smoothing"):
+        yield Fault("$.smoothing", "a regression tree has no probabilities to smooth")
+
+
 def _feature_faults(features: tuple[Column, ...]) -> Iterator[Fault]:
     names = set()
     for index, feature in enumerate(features):
@@ -54,6 +77,11 @@ def _feature_faults(features: tuple[Column, ...]) -> Iterator[Fault]:
         if feature.name in names:
             yield Fault(f"{path}.name", f"two features are named {feature.name!r}")
         names.add(feature.name)
+        for key, (fits, owner) in _OWNERS.items():
+            if getattr(feature, key) and not fits(feature):
+                yield Fault(f"{path}.{key}", f'only {owner} has "{key}"')
+        if feature.range and feature.range[0] > feature.range[1]:
+            yield Fault(f"{path}.range", "has its greater number first")
         for alias, value in feature.aliases.items():
             if alias in feature.positions:
                 yield Fault(step(f"{path}.aliases", alias), "is both a value and an alias")
@@ -77,8 +105,9 @@ def _answer_faults(
         return
     if not _declares(target, node["predict"]):
         yield Fault(f"{path}.predict", _undeclared(target, node["predict"]))
-    if "rows" in node:
-        yield Fault(f"{path}.rows", 'a classification tree has "counts", not "rows"')
+    for key in ("rows", "spread"):
+        if key in node:
+            yield Fault(f"{path}.{key}", f'a classification tree has "counts", not "{key}"')
     for key in ("counts", "weights"):
         amounts = node.get(key, {})
         if sum(map(float, amounts.values())) > _LARGEST_SUM:

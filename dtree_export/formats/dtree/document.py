@@ -1,19 +1,20 @@
-"""Turns a `dtree/1` document into a model, and back."""
+"""Turns a document into a model, and back."""
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from dtree_export.errors import Fault, InvalidTreeError
 from dtree_export.formats.dtree.consistency import Json, consistency_faults, label_keys
+from dtree_export.formats.dtree.migration import from_dtree_1
 from dtree_export.formats.dtree.plain_data import data_faults
-from dtree_export.formats.dtree.schema import schema_faults
+from dtree_export.formats.dtree.schema import FORMAT, VERSIONS, schema_faults
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
 from dtree_export.model.tree import Model, Node, Stats
 
-FORMAT = "dtree/1"
 MAX_FAULTS = 100
 
 
@@ -29,20 +30,20 @@ def check_document(document: Json, name: str = "the document") -> tuple[Column, 
     refuse(schema_faults(document))
     target = _column(document["target"])
     features = tuple(_column(feature) for feature in document["features"])
-    refuse(consistency_faults(target, features, document["tree"]))
+    refuse(consistency_faults(target, features, document))
     return target, features
 
 
 def _version_faults(version: object) -> Iterable[Fault]:
-    if isinstance(version, str) and version.startswith("dtree/") and version != FORMAT:
-        yield Fault("$.format", f"this release reads {FORMAT}. For {version!a}, upgrade it")
+    if isinstance(version, str) and version.startswith("dtree/") and version not in VERSIONS:
+        yield Fault("$.format", f"this release reads up to {FORMAT}. For {version!a}, upgrade it")
 
 
 def from_document(document: Json, name: str = "the document") -> Model:
     """Check a document and build its model, which shares nothing with it."""
     target, features = check_document(document, name)
     by_name = {feature.name: feature for feature in features}
-    return Model(
+    model = Model(
         target,
         features,
         _node(document["tree"], target, label_keys(target), by_name),
@@ -50,7 +51,10 @@ def from_document(document: Json, name: str = "the document") -> Model:
         training=_copy(document.get("training")),
         meta=_copy(document.get("meta")),
         schema=document.get("$schema"),
+        smoothing=document.get("smoothing", 0),
+        counted=document.get("counted"),
     )
+    return model if document["format"] == FORMAT else from_dtree_1(model)
 
 
 def _copy(data: Any) -> Any:
@@ -58,13 +62,12 @@ def _copy(data: Any) -> Any:
 
 
 def _column(part: Json) -> Column:
-    return Column(
-        part["name"],
-        part["type"],
-        tuple(part.get("values", ())),
-        dict(part.get("aliases", {})),
-        int(part.get("blanks", 0)),
-    )
+    """A column's keys have the names of its fields."""
+    fields: Json = {key: tuple(x) if isinstance(x, list) else x for key, x in part.items()}
+    fields |= {"aliases": dict(part.get("aliases", {})), "blanks": int(part.get("blanks", 0))}
+    costs, column = fields.pop("costs", {}), Column(**fields)
+    labels = label_keys(column) if costs else {}
+    return replace(column, costs={labels.get(key, key): cost for key, cost in costs.items()})
 
 
 def _declared(column: Column, value: Value) -> Value:
@@ -81,6 +84,7 @@ def _node(
         None if counts is None else {labels[key]: int(rows) for key, rows in counts.items()},
         None if weights is None else {labels[key]: amount for key, amount in weights.items()},
         int(part["rows"]) if "rows" in part else None,
+        part.get("spread"),
     )
     return Node(
         _declared(target, part["predict"]),
@@ -88,6 +92,7 @@ def _node(
         split=_split(features[part["split"]], branches) if branches else None,
         children=tuple([_node(branch, target, labels, features) for branch in branches]),
         note=part.get("note"),
+        pinned=part.get("pinned", False),
     )
 
 
@@ -111,6 +116,8 @@ def to_document(model: Model) -> Json:
         "format": FORMAT,
         "target": _column_part(model.target),
         "features": [_column_part(feature) for feature in model.features],
+        "smoothing": model.smoothing or None,
+        "counted": model.counted,
         "source": _copy(model.source),
         "training": _copy(model.training),
         "meta": _copy(model.meta),
@@ -122,10 +129,22 @@ def to_document(model: Model) -> Json:
 def _column_part(column: Column) -> Json:
     optional = {
         "values": list(column.values),
+        "ordered": column.ordered,
+        "open": column.open,
+        "keep_case": column.keep_case,
         "aliases": dict(column.aliases),
+        "decimal": column.decimal,
+        "unit": column.unit,
+        "missing": list(column.missing),
+        "range": list(column.range or ()),
         "blanks": column.blanks,
     }
-    return {"name": column.name, "type": column.type} | {k: v for k, v in optional.items() if v}
+    part = {"name": column.name, "type": column.type} | {k: v for k, v in optional.items() if v}
+    if column.positive is not None:
+        part["positive"] = column.positive
+    if column.costs:
+        part["costs"] = {as_text(label): cost for label, cost in column.costs.items()}
+    return part
 
 
 def _conditions(split: Split, children: int) -> list[Json]:
@@ -149,6 +168,8 @@ def _node_part(node: Node, condition: Json, regression: bool) -> Json:
     part = condition | {"predict": tidy_number(float(answer)) if regression else answer}
     if node.split:
         part["split"] = node.split.feature
+    if node.pinned:
+        part["pinned"] = True
     if node.note is not None:
         part["note"] = node.note
     for key, amounts in (("counts", stats.counts), ("weights", stats.weights)):
@@ -156,6 +177,8 @@ def _node_part(node: Node, condition: Json, regression: bool) -> Json:
             part[key] = {as_text(label): amount for label, amount in amounts.items()}
     if stats.rows is not None:
         part["rows"] = stats.rows
+    if stats.spread is not None:
+        part["spread"] = stats.spread
     if node.split:
         pairs = zip(node.children, _conditions(node.split, len(node.children)), strict=True)
         part["branches"] = [_node_part(child, own, regression) for child, own in pairs]

@@ -7,7 +7,7 @@ from dtree_export.errors import ExportError, option
 from dtree_export.formats.dtree.document import check_document, to_document
 from dtree_export.model.tree import MAX_FILE_BYTES, Model
 
-_STATISTICS = ("counts", "weights", "rows")
+_STATISTICS = ("counts", "weights", "rows", "spread")
 # Past this indent a deep tree would be mostly spaces.
 MAX_INDENT = 120
 

@@ -7,20 +7,30 @@ from typing import TYPE_CHECKING, Any
 
 from dtree_export.errors import Fault, suggestion
 from dtree_export.model.columns import MAX_WHOLE
-from dtree_export.model.tree import MAX_DEPTH
-from dtree_export.support.resources import SCHEMA_FILE
+from dtree_export.model.tree import MAX_CLASSES, MAX_DEPTH
+from dtree_export.support.resources import SCHEMAS
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
+FORMAT = "dtree/2"
+VERSIONS = ("dtree/1", FORMAT)
+
+# The keys whose very text the schema looks at.
+_ENUMERATED = {"type", "decimal", "unit"}
 # The rules that these keywords break are put into words by the schema's own `description`.
 _DESCRIBED = {"anyOf", "not", "contains", "maxContains"}
 _LONGEST_MESSAGE = 200
 
 
-def schema_text() -> str:
-    """Return the JSON Schema of `dtree/1`."""
-    return SCHEMA_FILE.read_text(encoding="utf-8")
+def schema_text(version: str = FORMAT) -> str:
+    """Return the JSON Schema of one of the `VERSIONS`."""
+    return (SCHEMAS / f"{version.replace('/', '-')}.schema.json").read_text(encoding="utf-8")
+
+
+def version_of(document: dict[str, Any]) -> str:
+    """Return the version whose rules a document is held to."""
+    return document["format"] if document.get("format") in VERSIONS else FORMAT
 
 
 def step(path: str, key: str | int) -> str:
@@ -36,18 +46,18 @@ def schema_faults(document: dict[str, Any]) -> Iterator[Fault]:
     jsonschema is slow and recursive, so it is fed one feature or node at a time, and only one
     of each shape that passes.
     """
-    features = document.get("features")
+    version, features = version_of(document), document.get("features")
     head = dict(document)
     if "tree" in head:
         head["tree"] = {"predict": 0}
     if isinstance(features, list):
         head["features"] = []
-    yield from _faults(None, head, "$")
+    yield from _faults(version, None, head, "$")
     passed: set[object] = set()
     for definition, part, path in _parts(document):
         shape = (definition, _shape(part))
         if shape not in passed:
-            faults = list(_faults(definition, part, path))
+            faults = list(_faults(version, definition, part, path))
             yield from faults
             if not faults:
                 passed.add(shape)
@@ -90,11 +100,12 @@ def _member_shape(key: str, member: Any) -> object:
     if isinstance(member, dict):
         return dict, "" in member, frozenset(map(_sort, member.values()))
     if not isinstance(member, list):
-        return member if key == "type" and isinstance(member, str) else _sort(member)
+        return member if key in _ENUMERATED and isinstance(member, str) else _sort(member)
     if key == "branches":
         return tuple(map(tuple, member))
     sorts = frozenset(map(_sort, member))
-    return list, sorts, sorts.isdisjoint((list, dict)) and len(set(member)) == len(member)
+    is_unique = sorts.isdisjoint((list, dict)) and len(set(member)) == len(member)
+    return list, sorts, is_unique, len(member) == 2
 
 
 def _sort(value: Any) -> object:
@@ -105,10 +116,10 @@ def _sort(value: Any) -> object:
 
 
 @cache
-def _validator(definition: str | None) -> Any:
+def _validator(version: str, definition: str | None) -> Any:
     from jsonschema import Draft202012Validator
 
-    schema = json.loads(schema_text())
+    schema = json.loads(schema_text(version))
     if definition is None:
         return Draft202012Validator(schema)
     # Children are checked on their own turn.
@@ -116,9 +127,9 @@ def _validator(definition: str | None) -> Any:
     return Draft202012Validator({"$ref": f"#/$defs/{definition}", "$defs": schema["$defs"]})
 
 
-def _faults(definition: str | None, part: Any, path: str) -> Iterator[Fault]:
+def _faults(version: str, definition: str | None, part: Any, path: str) -> Iterator[Fault]:
     found: dict[Fault, None] = {}
-    for error in _validator(definition).iter_errors(part):
+    for error in _validator(version, definition).iter_errors(part):
         place = path
         for key in error.absolute_path:
             place = step(place, key)
@@ -134,7 +145,7 @@ def _message(error: "ValidationError") -> str:
     if error.validator == "additionalProperties":
         key = next(key for key in instance if key not in rule["properties"])
         return f"unknown key {key!r}.{suggestion(key, rule['properties'])}"
-    if error.validator == "maxItems":
+    if error.validator == "maxItems" and error.validator_value == MAX_CLASSES:
         return f"has {len(instance):,} classes, and the limit is {error.validator_value:,}"
     if error.validator == "const" and error.validator_value is True:
         return "must be true, or be left out"

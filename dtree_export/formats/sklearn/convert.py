@@ -8,8 +8,8 @@ import numpy as np
 
 from dtree_export.errors import ModelError, OptionError
 from dtree_export.formats.dtree.document import check_document, to_document
+from dtree_export.model.cells import plain
 from dtree_export.model.columns import Column, Value, tidy_number
-from dtree_export.model.interpreter import plain
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
 from dtree_export.model.tree import MAX_DEPTH, Model, Node, Stats
 

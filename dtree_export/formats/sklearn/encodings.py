@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 
 from dtree_export.errors import ModelError
-from dtree_export.model.interpreter import plain
+from dtree_export.model.cells import plain
 
 
 @dataclass(frozen=True)

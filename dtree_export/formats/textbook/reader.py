@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 from dtree_export.errors import ModelError, notice
 from dtree_export.formats.dtree.document import from_document
 from dtree_export.formats.dtree.plain_data import RepeatedKeys, scalar_fault
-from dtree_export.model.columns import MAX_WHOLE, Value, as_text, kind_of
+from dtree_export.formats.dtree.schema import FORMAT
+from dtree_export.model.columns import MAX_WHOLE, Value, kind_of
 from dtree_export.model.tree import MAX_CLASSES, MAX_DEPTH, MAX_FILE_BYTES, Model
 
 # Shared subtrees let a small pickle unfold to any size.
@@ -29,7 +30,7 @@ def from_textbook(data: Any, name: str, *, from_json: bool) -> Model:
     root, _ = reader.node(data, ())
     features = [reader.feature(feature, from_json) for feature in reader.features]
     target = reader.target()
-    document = {"format": "dtree/1", "target": target, "features": features, "tree": root}
+    document = {"format": FORMAT, "target": target, "features": features, "tree": root}
     model = from_document(document, name)
     found = ", ".join(map(repr, model.by_name)) or "none, as it is a single label"
     notice(f"{name} is a textbook tree. Its features: {found}.")
@@ -56,7 +57,7 @@ class _Reader:
 
     def refuse(self, trail: tuple[Any, ...], cause: str) -> NoReturn:
         place = f" under {' > '.join(map(ascii, trail[-4:]))}" if trail else ""
-        raise ModelError(f"{self.name} is not a dtree/1 or textbook tree: {cause}{place}.")
+        raise ModelError(f"{self.name} is not a saved or textbook tree: {cause}{place}.")
 
     def scalar(self, value: Any, trail: tuple[Any, ...]) -> Value:
         if getattr(value, "shape", None) == ():
@@ -126,10 +127,7 @@ class _Reader:
         values = {(kind_of(branch["in"][0]), branch["in"][0]): None for branch in branches}
         if len({kind for kind, _ in values}) > 1:
             self.refuse((), f"the values of {name!r} are not all of one type")
-        feature = {"name": name, "type": "category", "values": [value for _, value in values]}
-        # The file cannot say whether the key "true" was a boolean or text, so rows may hold either.
-        aliases = {as_text(value): value for kind, value in values if kind == "boolean"}
-        return feature | {"aliases": aliases}
+        return {"name": name, "type": "category", "values": [value for _, value in values]}
 
     def target(self) -> Json:
         labels = [label for _, label in self.labels]

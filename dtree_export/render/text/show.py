@@ -70,7 +70,7 @@ def _takes_unseen(path: NodePath) -> bool:
         or not value_set.inverted
     ):
         return False
-    if feature.kind == "boolean" or not value_set.listed or not count_known(feature, value_set):
+    if not value_set.listed or not count_known(feature, value_set):
         return False
     return not conditions.sides(feature, value_set)[0]
 

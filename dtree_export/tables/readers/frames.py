@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from dtree_export.errors import TableError
+from dtree_export.model.cells import plain
 from dtree_export.model.columns import MAX_WHOLE, as_text
-from dtree_export.model.interpreter import plain
 from dtree_export.support.formatting import counted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Chunk, Source, new_category_type

@@ -31,7 +31,7 @@ def _shape(mark: str) -> str:
     # India groups in twos above the thousands.
     twos = "(?:,[0-9]{2})*" if mark == "." else ""
     grouped = f"[1-9][0-9]{{0,2}}{twos}(?:{group}[0-9]{{3}})+(?:{point}[0-9]*)?"
-    amount = f"(?:{_UNIT} ?-?)?(?:{plain}|{grouped})(?: ?{_UNIT})?"
+    amount = f"(?:{_UNIT} ?[-+]?)?(?:{plain}|{grouped})(?: ?{_UNIT})?"
     return rf"^(?:[-+]?{amount}|{amount}-|(?:{_UNIT} ?)?\({amount}\)|[-+]?(?i:inf|infinity))$"
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dtree_export.errors import TableError
+from dtree_export.model.cells import plain
 from dtree_export.model.columns import Value, as_text
 from dtree_export.model.conditions import conjunction
-from dtree_export.model.interpreter import plain
 from dtree_export.model.paths import NodePath, children, outline
 from dtree_export.model.splits import Split, Subset
 from dtree_export.model.tree import Model

@@ -1,0 +1,42 @@
+"""Brings a `dtree/1` tree up to date, so that `predict` goes on reading its rows as it did.
+
+That format left the reading of cells to `source` and to the table reader. Here all of it becomes
+keys of the features that the tree splits on.
+"""
+
+from dataclasses import replace
+
+from dtree_export.model.cells import ANY_UNIT, MARKERS, CellRule, as_marker, case_tells_apart
+from dtree_export.model.columns import Column
+from dtree_export.model.tree import Model
+
+
+def from_dtree_1(model: Model) -> Model:
+    used = {feature.name for feature in model.used}
+    features = (_migrated(model, x) if x.name in used else x for x in model.features)
+    return replace(model, features=tuple(features))
+
+
+def as_in_source(model: Model, column: Column) -> Column:
+    """Give a column the markers, case and decimal mark that `source` has for the whole table."""
+    source = model.source or {}
+    if isinstance(markers := source.get("missing"), list):
+        texts = dict.fromkeys(str(marker).strip() for marker in markers)
+        column = replace(
+            column, missing=tuple(as_marker(x) for x in texts if x and x not in MARKERS)
+        )
+    if column.kind == "number":
+        # Signs such as % and $ were dropped, and `source` does not say which.
+        decimal = source["decimal"] if source.get("decimal") in (".", ",") else None
+        return replace(column, decimal=decimal, unit=ANY_UNIT)
+    is_asked = source.get("keep_case") is True and column.kind == "string"
+    return replace(column, keep_case=is_asked or case_tells_apart(column.values))
+
+
+def _migrated(model: Model, feature: Column) -> Column:
+    feature = as_in_source(model, feature)
+    # A marker came before a value that was spelt like it: NA was missing, even beside Na.
+    rule, given = CellRule(feature), (model.source or {}).get("missing")
+    markers = map(str, given) if isinstance(given, list) else sorted(MARKERS)
+    shadowed = [x for x in markers if x not in rule.exact and rule.fold(x) in rule.folded]
+    return replace(feature, aliases={**feature.aliases, **dict.fromkeys(shadowed)})
