@@ -127,14 +127,8 @@ def _rule(column: Column, options: TableOptions) -> CellRule:
 
 def _suggests_other_mark(model: Model, rule: CellRule, source: Source) -> bool:
     """The separator and the other columns can cast doubt on a cell, but never settle it."""
-    if source.unit != "line" or source.separator == (model.source or {}).get("separator"):
-        return False
-    if rule.decimal == ",":
-        return source.separator == "," or source.width == 1 or source.decimal == "."
-    # A tree that names the point as its mark was told so, or met commas between thousands.
-    if source.separator == "," or (rule.feature.decimal and not source.decimal):
-        return False
-    return source.decimal == "," or (source.separator == ";" and not source.decimal)
+    is_as_trained = source.separator == (model.source or {}).get("separator")
+    return not is_as_trained and source.casts_doubt_on(rule.feature.decimal)
 
 
 def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:

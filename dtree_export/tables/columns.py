@@ -1,13 +1,24 @@
 """Typed columns: what reading a table gives, and what training takes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.model.columns import Value
+from dtree_export.model.columns import Column, Value
+from dtree_export.tables.source import per_row
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a column's cells were written. Each field is the feature's key of that name."""
+
+    missing: tuple[str | float, ...] = ()
+    keep_case: bool = False
+    decimal: str | None = None
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -17,18 +28,36 @@ class Numbers:
     name: str
     cells: NDArray[np.float64]  # (rows,), NaN where missing
     declared: bool = False
-    # The spellings of its missing cells, which become aliases if it is used as a category.
-    markers: tuple[str, ...] = ()
+    notation: Notation = field(default_factory=Notation)
+
+    def as_feature(self) -> Column:
+        return Column(self.name, "number", **vars(self.notation))
 
 
 @dataclass(frozen=True)
 class Categories:
-    """A column of categories. `values` stand in the order in which they first appear."""
+    """A column of categories. Unless `ordered`, its `values` stand as they first appear."""
 
     name: str
     codes: NDArray[np.signedinteger[Any]]  # (rows,), places in `values`, -1 where missing
     values: tuple[Value, ...]
+    # The spellings that the cell rule would not otherwise read as the table was read.
     aliases: Mapping[str, Value | None] = field(default_factory=dict)
+    notation: Notation = field(default_factory=Notation)
+    ordered: bool = False
+
+    def as_feature(self) -> Column:
+        feature = Column(self.name, "category", self.values, **vars(self.notation))
+        return replace(feature, aliases=dict(self.aliases), ordered=self.ordered)
+
+    def sorted_by(self, key: Callable[[Value], Any] | None = None) -> "Categories":
+        """Return the same cells, with `values` in another order."""
+        values = tuple(sorted(self.values, key=key))
+        if values == self.values:
+            return self
+        place = {value: index for index, value in enumerate(values)}
+        places = np.array([place[value] for value in self.values], self.codes.dtype)
+        return replace(self, codes=per_row(places, self.codes, -1), values=values)
 
 
 TypedColumn = Numbers | Categories

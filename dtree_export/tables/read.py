@@ -18,8 +18,9 @@ from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source
+from dtree_export.tables.types.categories import in_order, merge_spellings
 from dtree_export.tables.types.gather import gather
-from dtree_export.tables.types.infer import Inferred, infer_type, merge_spellings
+from dtree_export.tables.types.infer import Inferred, infer_type
 from dtree_export.tables.types.leave_out import missing_rows, reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.parse_context import ParseContext
@@ -57,7 +58,7 @@ def read_table(data: TableLike, options: TableOptions, weight: str | int | None 
     target = merge_spellings(target, context)
     findings = map(context.finding, context.findings)
     notes = (*_header_notes(source, options), *source.notes, *findings)
-    return Table(features, target, weights, _described(roles.names, context), notes)
+    return Table(features, target, weights, _described(roles.names, target, context), notes)
 
 
 def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> bool | None:
@@ -193,7 +194,8 @@ def _features(
     # Those who pass a frame seldom read the summary, so warn them too.
     for reason in sorted(reasons) if source.is_in_memory else ():
         notice(context.finding(reason))
-    return tuple(merge_spellings(column, context) for column in columns.values())
+    merged = {place: merge_spellings(column, context) for place, column in columns.items()}
+    return tuple(in_order(column, source.levels.get(place)) for place, column in merged.items())
 
 
 def _header_notes(source: Source, options: TableOptions) -> list[str]:
@@ -209,12 +211,17 @@ def _header_notes(source: Source, options: TableOptions) -> list[str]:
     ]
 
 
-def _described(names: list[str], context: ParseContext) -> dict[str, Any]:
-    """Return what it takes to read another file like this one."""
+def _described(names: list[str], target: TypedColumn, context: ParseContext) -> dict[str, Any]:
+    """Return what it takes to name the columns of a file like this one, and to read its target."""
     options = context.options
     described: dict[str, Any] = {"columns": names}
-    if decimal := options.get("decimal") or (len(context.marks) == 1 and min(context.marks)):
+    only_mark = min(context.marks) if len(context.marks) == 1 else None
+    if decimal := target.notation.decimal or options.get("decimal") or only_mark:
         described["decimal"] = decimal
+    # Plain numbers with points are cast unseen, so any of them may have needed the option.
+    assumed = context.assumed | ({"."} if options.get("decimal") == "." else set())
+    if any(map(context.source.casts_doubt_on, assumed)):
+        described["separator"] = context.source.separator
     if (missing := options.get("missing")) is not None:
         described["missing"] = sorted(set(missing))
     if options.get("keep_case"):

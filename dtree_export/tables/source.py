@@ -57,6 +57,8 @@ class Source:
     decimal: str | None = None
     # The types that the format states, by place.
     declared: Mapping[int, DeclaredType] = field(default_factory=dict)
+    # The values of each column whose type gives them an order, by place.
+    levels: Mapping[int, pl.Series] = field(default_factory=dict)
     # Columns that the reader may parse straight to these number types, which is quicker than text.
     parse_as: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.
@@ -65,9 +67,26 @@ class Source:
     def error(self, line: int, problem: str) -> TableError:
         return TableError(f"{self.name}, {self.unit} {line}: {problem}")
 
+    def casts_doubt_on(self, mark: str | None) -> bool:
+        """Tell whether the separator or the other columns speak against a feature's `decimal`."""
+        if self.unit != "line":
+            return False
+        if mark == ",":
+            return self.separator == "," or self.width == 1 or self.decimal == "."
+        # A feature that names the point as its mark was told so, or met commas between thousands.
+        if self.separator == "," or (mark and not self.decimal):
+            return False
+        return self.decimal == "," or (self.separator == ";" and not self.decimal)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+
+def enum_levels(schema: Mapping[str, Any]) -> dict[int, pl.Series]:
+    """Return the declared values of each polars enum, by place."""
+    kinds = enumerate(schema.values())
+    return {at: kind.categories for at, kind in kinds if isinstance(kind, pl.Enum)}
 
 
 def by_place(columns: Iterable[Sequence[str | None]]) -> pl.DataFrame:

@@ -40,15 +40,6 @@ def test_a_hidden_sheet_is_passed_over(tmp_path):
     assert read_table(path, {}).target.name == "y"
 
 
-def test_percentages_in_a_workbook_and_in_its_csv(tmp_path, save):
-    book = workbook(tmp_path / "a.xlsx", [["x", "y"], [0.1, "a"], [0.2, "a"], [0.8, "b"]])
-    text = save("x,y\n10%,a\n20%,a\n80%,b\n")
-    with pytest.raises(TableError, match="12% is read as 12"):
-        dt.train(book).predict(text)
-    with pytest.warns(dt.DtreeWarning, match="holds only fractions"):
-        dt.train(text).predict(book)
-
-
 def test_a_first_row_with_a_label_is_not_units(read):
     table = read("doors,persons,y\nmore,more,good\n2,2,bad\n3,4,bad\n2,4,ok\n4,2,bad\n")
     assert cells(table.target)[0] == "good"

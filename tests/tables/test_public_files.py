@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import dtree_export as dt
+from dtree_export.model.cells import CellRule
 from dtree_export.tables.columns import Numbers
 from dtree_export.tables.read import read_table
 from tests.tables.support import cells
@@ -29,12 +30,7 @@ def test_each_saved_table_is_read_as_its_index_says(data_folder):
         missing = {str(at): cells(column).count(None) for at, column in enumerate(columns)}
         assert {at: n for at, n in missing.items() if n} == right["missing_by_column"], name
         for column, text in zip(columns, right["first_row"], strict=True):
-            first = cells(column)[0]
-            if text is not None:
-                text = (
-                    float(text) if isinstance(column, Numbers) else column.aliases.get(text, text)
-                )
-            assert first == text, name
+            assert cells(column)[0] == CellRule(column.as_feature()).read(text), name
 
 
 @pytest.mark.parametrize("declared", [False, True])

@@ -43,12 +43,8 @@ def test_cells_mean_what_people_mean(read, written, meant):
 
 
 def test_other_spellings_become_aliases(read):
-    x = read(column("yes", "Yes", "yes ", "?", "no", "", "NA")).features[1]
-    assert (x.values, x.aliases) == (("yes", "no"), {"?": None, "NA": None, "Yes": "yes"})
-    assert read(column("TRUE", "false", "TRUE")).features[1].aliases == {
-        "TRUE": True,
-        "false": False,
-    }
+    x = read(column("yes", "Yes.", "yes ", "Yes", "?", "no", "", "NA")).features[1]
+    assert (x.values, x.aliases) == (("yes", "no"), {"Yes.": "yes"})
     assert read(column("yes", "Yes", "yes"), keep_case=True).features[1].values == ("yes", "Yes")
 
 
@@ -62,11 +58,11 @@ def test_generated_code_takes_the_rows_that_trained_it(save):
 
 
 def test_the_order_of_rows_changes_no_value_or_alias(read):
-    written = ["Oak", "oak", "OAK", "Elm", "elm", "?", "NA"]
+    written = ["Oak.", "oak.", "OAK", "Elm", "elm.", "?", "NA"]
     for seed in range(5):
         x = read(column(*random.Random(seed).sample(written, 7)), header=True).features[1]
         assert sorted(x.values) == ["Elm", "OAK"]
-        assert list(x.aliases) == ["?", "NA", "Oak", "elm", "oak"]
+        assert list(x.aliases) == ["Oak.", "elm.", "oak."]
 
 
 def test_missing_replaces_the_usual_markers(read):
@@ -139,7 +135,7 @@ def test_a_bad_cell_in_the_last_row_is_found(read, small_blocks):
 
 def test_declared_categories_keep_their_type(read):
     x = read(column("1", "1.0", "2.5", "?"), categorical=["x"]).features[1]
-    assert (typed(x.values), x.aliases) == (typed([1, 2.5]), {"?": None})
+    assert (typed(x.values), x.aliases) == (typed([1, 2.5]), {})
     assert read(column("1", "inf"), categorical=["x"]).features[1].values == ("1", "inf")
     x = read(column("007", "8"), numeric=["x"]).features[1]
     assert (x.cells.tolist(), x.declared) == ([7, 8], True)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
+from dtree_export.model.cells import NUMBER_MARKERS
 from dtree_export.tables.source import Rows
 from dtree_export.tables.types.numbers import marks_of
-from dtree_export.tables.types.spelling import DATE, NUMBER_MARKERS, fold
+from dtree_export.tables.types.spelling import DATE, fold
 
 _SAMPLE = 30
 _FEWEST_ROWS = 4

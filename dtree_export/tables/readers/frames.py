@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from dtree_export.errors import TableError
-from dtree_export.model.cells import plain
+from dtree_export.model.cells import MARKERS, plain
 from dtree_export.model.columns import MAX_WHOLE, as_text
 from dtree_export.support.formatting import counted
 from dtree_export.tables.options import TableOptions
-from dtree_export.tables.source import Chunk, Source, new_category_type
-from dtree_export.tables.types.spelling import MARKERS, fold_name
+from dtree_export.tables.source import Chunk, Source, enum_levels, new_category_type
+from dtree_export.tables.types.spelling import fold_name
 
 
 def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
@@ -22,12 +22,14 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        return _source("the frame", data.columns, data.shape, data.to_series)
+        source = _source("the frame", data.columns, data.shape, data.to_series)
+        return replace(source, levels=enum_levels(data.schema))
     if hasattr(data, "iloc") and data.ndim == 2:
         names = [str(name) for name in data.columns]
         source = _source("the frame", names, data.shape, lambda at: _from_pandas(data.iloc[:, at]))
-        places = [at for at, dtype in enumerate(data.dtypes) if dtype.name == "category"]
-        return replace(source, declared=dict.fromkeys(places, "category"))
+        kinds = {at: kind for at, kind in enumerate(data.dtypes) if kind.name == "category"}
+        levels = {at: _from_array(np.asarray(x.categories)) for at, x in kinds.items() if x.ordered}
+        return replace(source, declared=dict.fromkeys(kinds, "category"), levels=levels)
     if isinstance(data, np.ndarray) and hasattr(data, "mask"):
         data = data.tolist()
     if isinstance(data, np.ndarray) and data.ndim == 1 and (fields := data.dtype.names):

@@ -11,7 +11,7 @@ import polars as pl
 
 from dtree_export.errors import TableError
 from dtree_export.tables.readers import text
-from dtree_export.tables.source import Chunk, Source
+from dtree_export.tables.source import Chunk, Source, enum_levels
 
 _DEEPEST = 32
 _CHUNK_CELLS = 2_000_000
@@ -55,7 +55,8 @@ def open_parquet(file: IO[bytes], name: str) -> Source:
     file.seek(0)
     with parsing(name, "Parquet"):
         scan = pl.scan_parquet(file)
-        header = scan.collect_schema().names()
+        schema = scan.collect_schema()
+    header = schema.names()
 
     def frames(names: list[str]) -> Iterator[pl.DataFrame]:
         # By place, as a name may look like a pattern.
@@ -64,7 +65,7 @@ def open_parquet(file: IO[bytes], name: str) -> Source:
         with parsing(name, "Parquet"):
             yield from wanted.collect_batches(chunk_size=_CHUNK_CELLS // len(names) + 1)
 
-    return replace(_typed_source(name, header, frames), exact=True)
+    return replace(_typed_source(name, header, frames), exact=True, levels=enum_levels(schema))
 
 
 def open_json_lines(blocks: text.Blocks, name: str, *, to_train: bool) -> Source:

@@ -1,22 +1,21 @@
 """Works out what a column holds from its distinct values."""
 
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError, option
-from dtree_export.model.columns import MAX_WHOLE, Value, as_text, tidy_number
+from dtree_export.model.cells import MARKERS, NUMBER_MARKERS, SPACES, CellRule
+from dtree_export.model.columns import MAX_WHOLE, as_text, tidy_number
 from dtree_export.support.formatting import counted, quoted
-from dtree_export.tables.columns import Categories, Numbers, TypedColumn
+from dtree_export.tables.columns import Categories, Notation, Numbers, TypedColumn
 from dtree_export.tables.source import (
     Codes,
     DeclaredType,
     Lines,
-    code_type,
     count_codes,
     factorize,
     floats,
@@ -25,7 +24,6 @@ from dtree_export.tables.source import (
 )
 from dtree_export.tables.types.numbers import are_codes
 from dtree_export.tables.types.parse_context import ParseContext, first_row
-from dtree_export.tables.types.spelling import BOOLEANS, MARKERS, NUMBER_MARKERS, case_matters, fold
 
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
 _MANY_NUMBERS = 10
@@ -42,9 +40,12 @@ class TextColumn:
     blank: NDArray[np.bool_]  # (distinct,), which of the texts mean missing
     # Whether text is taken literally, with no merging of spellings.
     exact: bool
+    # The texts before they were trimmed.
+    raw: pl.Series
 
 
 Inferred = TypedColumn | TextColumn
+Typed = TypeVar("Typed", Numbers, Categories)
 
 
 def infer_type(
@@ -55,13 +56,12 @@ def infer_type(
         return _from_numbers(name, cells, declared, context)
     if cells.dtype == pl.Boolean:
         codes, distinct = factorize(cells)
-        return Categories(name, codes, tuple(distinct))
-    codes, texts = factorize(cast_to_text(name, cells, context))
+        return Categories(name, codes, tuple(distinct), notation=Notation(context.own_markers))
+    codes, raw = factorize(cast_to_text(name, cells, context))
     exact = context.source.exact
-    if not exact or declared == "number":
-        texts = texts.str.strip_chars()
+    texts = raw if exact and declared != "number" else raw.str.strip_chars()
     blank = context.blanks(texts, frozenset() if exact else MARKERS)
-    words = TextColumn(name, codes, texts, blank, exact)
+    words = TextColumn(name, codes, texts, blank, exact, raw)
     if context.source.typed and declared in ("category", None):
         return words
     return _numbers_in(words, declared, lines, context) or words
@@ -83,13 +83,14 @@ def _from_numbers(
     name: str, cells: pl.Series, declared: DeclaredType, context: ParseContext
 ) -> Inferred:
     numbers = context.without_markers(floats(cells))
+    column = Numbers(name, numbers, declared == "number", context.plain_notation)
     if declared != "category":
-        return Numbers(name, numbers, declared=declared == "number")
+        return column
     if (np.abs(numbers) >= MAX_WHOLE).any():
         codes, distinct = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
         texts = pl.Series([as_text(value) for value in distinct], dtype=pl.String)
-        return TextColumn(name, codes, texts, context.blanks(texts, frozenset()), exact=True)
-    return number_categories(Numbers(name, numbers))
+        return TextColumn(name, codes, texts, context.blanks(texts, frozenset()), True, texts)
+    return number_categories(column)
 
 
 def number_categories(column: Numbers) -> Categories:
@@ -97,7 +98,7 @@ def number_categories(column: Numbers) -> Categories:
     # Adding zero makes -0.0 and 0.0 one value.
     codes, distinct = factorize(pl.Series(column.cells + 0.0, nan_to_null=True))
     values = tuple(map(tidy_number, distinct))
-    return Categories(column.name, codes, values, dict.fromkeys(column.markers))
+    return Categories(column.name, codes, values, notation=column.notation)
 
 
 def _numbers_in(
@@ -129,17 +130,26 @@ def _numbers_in(
             _refuse_mistakes(words, numbers, bad, lines, context, always=declared == "number")
         return None
     try:
-        context.check_numbers(name, texts.filter(good), shown)
+        notation = context.notation(name, texts.filter(good), shown)
     except TableError:
         if declared == "category":
             return None
         raise
     cells = per_row(context.without_markers(numbers), codes, np.nan)
-    markers = tuple(sorted(set(texts.filter(blank)) - {""}))
-    column = Numbers(name, cells, declared == "number", markers)
+    column = with_markers(Numbers(name, cells, declared == "number", notation), words, blank)
     if declared != "category":
         return column
     return number_categories(column) if (np.abs(parsed[good]) <= MAX_WHOLE).all() else None
+
+
+def with_markers(column: Typed, words: TextColumn, blank: NDArray[np.bool_]) -> Typed:
+    """Give a column each marker that the cell rule would not find, as for a non-breaking space."""
+    if not blank.any():
+        return column
+    seen: set[str] = {text.strip(SPACES) for text in words.raw.filter(blank)}
+    own: list[str] = sorted(seen - CellRule(column.as_feature()).markers)
+    missing = (*column.notation.missing, *own)
+    return replace(column, notation=replace(column.notation, missing=missing))
 
 
 def _refuse_mistakes(
@@ -169,51 +179,3 @@ def _refuse_mistakes(
         f"If it means missing, pass {option('missing')}.",
         f"{quoted(words.name)} (such as {quoted(text)})",
     )
-
-
-def merge_spellings(column: Inferred, context: ParseContext) -> TypedColumn:
-    """Make one value of each set of spellings, and keep the other spellings as aliases."""
-    if not isinstance(column, TextColumn):
-        return column
-    texts = column.texts.to_list()
-    present = [text for text, blank in zip(texts, column.blank, strict=True) if not blank]
-    value_of = _values(column, texts, present, context)
-    places = {value: at for at, value in enumerate(dict.fromkeys(map(value_of.get, present)))}
-    codes = column.codes
-    if len(places) < len(texts):
-        new = [places.get(value_of.get(text), -1) for text in texts]
-        codes = per_row(np.array(new, code_type(len(places))), codes, -1)
-    aliases = {text: value_of.get(text) for text in texts if text and value_of.get(text) != text}
-    merged = [text for text, value in aliases.items() if isinstance(value, str)]
-    if merged:
-        example = f"{quoted(min(merged))} as {quoted(aliases[min(merged)])}"
-        context.find(
-            "Merged the spellings of one value in {}. "
-            f"{option('keep_case')} keeps letter case apart.",
-            f"{quoted(column.name)} ({example})",
-        )
-    values = tuple(value for value in places if value is not None)
-    return Categories(column.name, codes, values, dict(sorted(aliases.items())))
-
-
-def _values(
-    words: TextColumn, texts: list[str], present: list[str], context: ParseContext
-) -> dict[str, Value]:
-    """Return the value of each text that is not missing."""
-    if not context.source.typed and all(text.lower() in BOOLEANS for text in present):
-        return {text: BOOLEANS[text.lower()] for text in present}
-    if words.exact:
-        return {text: text for text in present}
-    keep_case = case_matters(present, context.options)
-    keys = {text: fold(text, keep_case) for text in present}
-    # macOS stores an accent apart from its letter.
-    composed = {text: unicodedata.normalize("NFC", text) for text in present}
-    if len(set(keys.values())) == len(keys):
-        return dict(composed)
-    rows: Counter[str] = Counter()
-    for text, count in zip(texts, count_codes(words.codes, len(texts)).tolist(), strict=True):
-        rows[composed.get(text, "")] += count
-    best: dict[str, str] = {}
-    for text in sorted(keys, key=lambda text: (-rows[composed[text]], composed[text])):
-        best.setdefault(keys[text], composed[text])
-    return {text: best[key] for text, key in keys.items()}

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dtree_export.model.cells import OTHER_MARK, UNITS
 from dtree_export.model.columns import MAX_WHOLE
 
 # NFKC would do this too, but would also read "10²" as 102.
@@ -19,14 +20,12 @@ _PLAIN = dict(
     )
 )
 _TO_PLAIN = str.maketrans(_PLAIN)
-_UNITS = "%$€£¥￥₹₽₩₪₺"
-_UNIT = f"[{_UNITS}]"
-_OTHER = {".": ",", ",": "."}
+_UNIT = f"[{UNITS}]"
 
 
 def _shape(mark: str) -> str:
     """Return a pattern, for Python and polars alike, of the numbers with this decimal mark."""
-    point, group = f"[{mark}]", f"[{_OTHER[mark]} ']"
+    point, group = f"[{mark}]", f"[{OTHER_MARK[mark]} ']"
     plain = f"(?:[0-9]+(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     # India groups in twos above the thousands.
     twos = "(?:,[0-9]{2})*" if mark == "." else ""
@@ -35,7 +34,7 @@ def _shape(mark: str) -> str:
     return rf"^(?:[-+]?{amount}|{amount}-|(?:{_UNIT} ?)?\({amount}\)|[-+]?(?i:inf|infinity))$"
 
 
-_SHAPES = {mark: _shape(mark) for mark in _OTHER}
+_SHAPES = {mark: _shape(mark) for mark in OTHER_MARK}
 _NOT_A_NUMBER = r"[a-df-hj-mo-su-xzA-DF-HJ-MO-SU-XZ]"
 
 
@@ -76,8 +75,8 @@ def parse(texts: pl.Series, usual: str) -> tuple[NDArray[np.float64], str | None
     lead = int(fits["."].sum()) - int(fits[","].sum())
     shown = None if lead == 0 else "." if lead > 0 else ","
     mark = shown or usual
-    digits = texts.str.strip_chars(f"{_UNITS}+-() ").str.replace_many(
-        {_OTHER[mark]: "", " ": "", "'": "", mark: "."}
+    digits = texts.str.strip_chars(f"{UNITS}+-() ").str.replace_many(
+        {OTHER_MARK[mark]: "", " ": "", "'": "", mark: "."}
     )
     sizes = digits.cast(pl.Float64, strict=False).to_numpy()
     negative = texts.str.contains(r"^[^0-9]*[-(]|-$").to_numpy()
@@ -91,7 +90,7 @@ def with_mark(texts: pl.Series, mark: str) -> pl.Series:
 
 def units_in(texts: pl.Series) -> list[str]:
     """Return the percent and currency signs that some numbers carry."""
-    return sorted(texts.str.extract(f"({_UNIT})").drop_nulls().unique())
+    return sorted(texts.str.replace("％", "%").str.extract(f"({_UNIT})").drop_nulls().unique())
 
 
 def has_leading_zero(texts: pl.Series) -> bool:

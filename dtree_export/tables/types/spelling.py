@@ -4,13 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from dtree_export.model.cells import case_tells_apart
 from dtree_export.tables.options import TableOptions
 
-MARKERS = frozenset("? NA N/A n/a N/a NaN nan NAN null Null NULL #N/A <NA>".split())  # noqa: SIM905
-# In a column of words, these may well be values.
-NUMBER_MARKERS = MARKERS | frozenset(
-    "- – — na #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC!".split()  # noqa: SIM905
-)
 BOOLEANS = {"true": True, "false": False}
 
 _WIDE = re.compile("[\uff00-\uffef]+")
@@ -43,7 +39,7 @@ def fold(text: str, keep_case: bool = False) -> str:
 
 def case_matters(values: Iterable[str], options: TableOptions) -> bool:
     """Case tells one- and two-letter codes apart, such as the genotypes `AA` and `Aa`."""
-    return bool(options.get("keep_case")) or all(len(fold(value)) <= 2 for value in values)
+    return bool(options.get("keep_case")) or case_tells_apart(set(map(fold, values)))
 
 
 def fold_name(name: str) -> str:

@@ -18,7 +18,8 @@ class StartTree:
     """A tree, or a lone leaf, set on a table. The arrays go by the order of `model.nodes`."""
 
     def __init__(self, table: Table, root: Node) -> None:
-        target = replace(_column(table.target), aliases={}, blanks=0)
+        target = table.target.as_feature()
+        target = Column(target.name, target.type, target.values)
         features = _features(table, root)
         self.model = model = Model(target, features, root, dict(table.source) or None)
         self.depth = np.array([depth for _, depth in walk(root)])
@@ -44,9 +45,7 @@ def route(model: Model, table: Table, rows: Ints) -> Ints:
 
 def _column(column: TypedColumn) -> Column:
     blanks = int(np.count_nonzero(missing_rows(column)))
-    if isinstance(column, Numbers):
-        return Column(column.name, "number", blanks=blanks)
-    return Column(column.name, "category", column.values, dict(column.aliases), blanks)
+    return replace(column.as_feature(), blanks=blanks)
 
 
 def _features(table: Table, root: Node) -> tuple[Column, ...]:

@@ -8,7 +8,6 @@ from dtree_export.errors import OptionError, TableError, option
 from dtree_export.model.columns import MAX_WHOLE
 from dtree_export.support.arrays import Floats
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
-from dtree_export.tables.source import per_row
 from dtree_export.tables.types.infer import number_categories
 
 _MOST_CODES = 5
@@ -49,14 +48,7 @@ def sorted_values(table: Table) -> Table:
 
 
 def _sorted(column: TypedColumn) -> TypedColumn:
-    if isinstance(column, Numbers):
-        return column
-    values = tuple(sorted(column.values))
-    if values == column.values:
-        return column
-    place = {value: index for index, value in enumerate(values)}
-    places = np.array([place[value] for value in column.values], column.codes.dtype)
-    return replace(column, codes=per_row(places, column.codes, -1), values=values)
+    return column if isinstance(column, Numbers) or column.ordered else column.sorted_by()
 
 
 def balanced_weights(table: Table) -> Floats:
