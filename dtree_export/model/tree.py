@@ -111,6 +111,14 @@ class Model:
     def is_regression(self) -> bool:
         return self.target.type == "number"
 
+    @cached_property
+    def positive(self) -> Value | None:
+        """Of two classes, the one of interest: the target's `positive`, else the rarer."""
+        labels, shares = self.target.values, self.root.stats.shares or {}
+        if len(labels) != 2 or self.target.positive is not None:
+            return self.target.positive
+        return min(reversed(labels), key=lambda label: shares.get(label, 0))
+
     @property
     def source_columns(self) -> list[str]:
         """The training table's columns, unless an edit of `source` has spoilt them."""

@@ -52,6 +52,8 @@ class Algorithm:
     prepare: Callable[[Table], Table] = lambda table: table
     scan_numbers: scan.Scan = scan.thresholds
     min_leaf: int = 1
+    # Whether a column of whole numbers is cut at one: `<= 2`, where the books have `<= 2.5`.
+    whole_thresholds: bool = False
     unpruned: Pruner = _KEEP_ALL
     pessimistic: Pruner = _PESSIMISTIC
     default_pruning: PrunerName = "none"
@@ -68,6 +70,7 @@ _COMPACT = Algorithm(
     prepare=sorted_values,
     scan_numbers=partial(scan.thresholds, or_median=True),
     min_leaf=3,
+    whole_thresholds=True,
     unpruned=_KEEP_USEFUL,
     pessimistic=_LOOK_AHEAD,
     default_pruning="pessimistic",

@@ -1,7 +1,7 @@
 """Puts the steps together that a table and the options call for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +62,7 @@ class Learner:
                 scan_numbers=algorithm.scan_numbers,
                 category_shape=algorithm.category_shape,
                 min_leaf=options.get("min_leaf") or min_leaf,
+                whole_thresholds=algorithm.whole_thresholds,
             ),
             score=algorithm.score,
             max_depth=MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
@@ -72,14 +73,25 @@ class Learner:
 
     def learn(self, grower: Grower) -> BuiltTree:
         """Grow, prune and build a tree with this learner's grower, or its copy for a fold."""
-        tree, pruner = grower.grow(), self.pruner
-        subtree = pruner.prune(grower, tree) if tree.levels else Subtree(tree, tree.child_count > 0)
         if most := self.options.get("max_leaves"):
-            if pruner.before_leaf_limit:
-                subtree = pruner.before_leaf_limit(grower, subtree.tree)
+            return next(self.learn_sizes(grower, [most]))
+        return build_tree(grower, self._pruned(grower))
+
+    def learn_sizes(self, grower: Grower, sizes: Iterable[int]) -> Iterator[BuiltTree]:
+        """Yield the tree that each `max_leaves` gives, all from one growth."""
+        subtree = self._pruned(grower)
+        if self.pruner.before_leaf_limit:
+            subtree = self.pruner.before_leaf_limit(grower, subtree.tree)
+        for most in sizes:
             # The limit never removes a leaf of the start tree.
-            subtree = limit_leaves(subtree, tree.roots + max(most - grower.start.model.leaves, 0))
-        return build_tree(grower, subtree)
+            limit = subtree.tree.roots + max(most - grower.start.model.leaves, 0)
+            yield build_tree(grower, limit_leaves(subtree, limit))
+
+    def _pruned(self, grower: Grower) -> Subtree:
+        tree = grower.grow()
+        return (
+            self.pruner.prune(grower, tree) if tree.levels else Subtree(tree, tree.child_count > 0)
+        )
 
 
 def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, TaskName, str]:

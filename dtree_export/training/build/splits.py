@@ -28,7 +28,11 @@ def model_splits(
     missing, low, high = (np.concatenate(parts).take(wanted) for parts in gaps)
     larger = (weight[first_child + 1] > weight[first_child]).astype(int)
     sources = [(level.splits, at) for level in levels for at in range(len(level.nodes))]
-    facts = (wanted, missing, larger, thresholds_between(low, high))
+    features = np.concatenate([level.splits.feature for level in levels]).take(wanted)
+    whole = splitter.whole_thresholds and splitter.binned.is_whole[features] & (
+        low == np.floor(low)
+    )
+    facts = (wanted, missing, larger, thresholds_between(low, high, whole))
     for index, missing, larger, threshold in zip(*(x.tolist() for x in facts), strict=True):
         splits, at = sources[index]
         column = splitter.binned.columns[splits.feature[at]]

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from dtree_export.errors import TableError
+from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, kind_of
 from dtree_export.model.splits import Subset, Threshold
 from dtree_export.model.tree import Model, Node, walk
 from dtree_export.predict.router import Router
 from dtree_export.support.arrays import Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
+from dtree_export.tables.source import count_codes
 from dtree_export.tables.types.leave_out import missing_rows
 
 
@@ -48,9 +50,17 @@ def _column(column: TypedColumn) -> Column:
     return replace(column.as_feature(), blanks=blanks)
 
 
+def _feature(column: TypedColumn) -> Column:
+    """By Good–Turing, a new value is as likely as the share of rows whose value occurs once."""
+    feature = _column(column)
+    if isinstance(column, Numbers) or CellRule(feature).by_word:
+        return feature
+    return replace(feature, open=bool((count_codes(column.codes, len(column.values)) == 1).any()))
+
+
 def _features(table: Table, root: Node) -> tuple[Column, ...]:
     """Describe the table's features, adding any categories that only the tree's splits name."""
-    features = {column.name: _column(column) for column in table.features}
+    features = {column.name: _feature(column) for column in table.features}
     for split in (node.split for node, _ in walk(root) if node.split):
         feature = features.get(split.feature)
         named = split.child_of if isinstance(split, Subset) else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,14 @@ class BinnedFeatures:
     is_quantized: Flags  # (features,), whether a code stands for several numbers
     edges: Floats  # (widths.sum(),), each code's largest number, one feature after another
     offsets: Ints  # (features,), where each feature starts in `edges`
+
+    @cached_property
+    def is_whole(self) -> Flags:
+        """Flag the features whose bins all end in a whole number."""
+        has_fraction: Flags = np.logical_or.reduceat(
+            self.edges > np.floor(self.edges), self.offsets
+        )
+        return ~has_fraction
 
     def upper_edge(self, features: Ints, codes: Ints) -> Floats:
         """Return the largest number that has each code. Code 0 gives NaN."""

@@ -83,6 +83,7 @@ class Splitter:
     scan_numbers: Scan
     category_shape: CategoryShape
     min_leaf: int
+    whole_thresholds: bool = False
 
     @cached_property
     def blocks(self) -> list[Block]:
