@@ -49,6 +49,7 @@ __all__ = [
     "FileError",
     "Impact",
     "InvalidTreeError",
+    "LeafScore",
     "MissingFeatureError",
     "ModelError",
     "OptionError",
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from dtree_export.diff.changes import Change
     from dtree_export.diff.report import Diff, Impact, Region
     from dtree_export.evaluate.evaluation import ClassScore, Evaluation
+    from dtree_export.evaluate.leaf_table import LeafScore
     from dtree_export.predict.explain import Explanation, Step
     from dtree_export.verify.verdict import Difference, Verdict
 else:

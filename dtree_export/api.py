@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from dtree_export import outputs
 from dtree_export.codegen.options import CodeOptions, DialectOptions
 from dtree_export.errors import Fault, InvalidTreeError, OptionError, check_choice
+from dtree_export.evaluate.options import EvaluationOptions
 from dtree_export.formats.dtree.document import to_document
 from dtree_export.formats.dtree.printer import to_json
 from dtree_export.formats.dtree.schema import schema_text
@@ -27,6 +28,7 @@ from dtree_export.support.files import PathLike
 from dtree_export.support.options import checked, only, takes
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.training.options import AlgorithmName, TaskName, TrainingOptions
+from dtree_export.training.report.result import Report
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,6 +49,10 @@ class _WriteOptions(OutputOptions, TableOptions):
     pass
 
 
+class _EvaluateOptions(EvaluationOptions, TableOptions):
+    pass
+
+
 class _VerifyOptions(DialectOptions, TableOptions):
     pass
 
@@ -61,13 +67,32 @@ class Tree:
 
     Args:
         model: The nodes and the columns. Its classes may change between releases.
-        summary: What training did and found. It is not saved.
-        trace: Training's calculations, if it had `trace=True`. They are not saved.
+        report: What training said of it. It is not saved.
     """
 
     model: Model
-    summary: str = field(default="", compare=False)
-    trace: str = field(default="", compare=False)
+    report: Report = field(default=Report(), compare=False)
+
+    @property
+    def summary(self) -> str:
+        """What training did and found."""
+        summary = self.report.summary
+        return summary() if callable(summary) else summary
+
+    @property
+    def trace(self) -> str:
+        """Training's calculations, if it had `trace=True`."""
+        return self.report.trace
+
+    @property
+    def sizes(self) -> str:
+        """The cross-validated score of each size of tree, if training had `sizes=True`."""
+        return self.report.sizes
+
+    @property
+    def evaluation(self) -> Evaluation | None:
+        """The scores on the rows of `holdout=` or else on the folds, if training had either."""
+        return self.report.evaluation
 
     @property
     def features(self) -> list[str]:
@@ -127,6 +152,20 @@ class Tree:
 
         return predict_proba(self.model, data, unseen, options)
 
+    @takes(TableOptions)
+    def apply(
+        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
+    ) -> NDArray[np.intp]:
+        """Return the number of the node that answers for each row, as the views show it.
+
+        Args:
+            data: A table, as for `predict`.
+            unseen: As for `classify`.
+        """
+        from dtree_export.predict.batch import stops_of
+
+        return stops_of(self.model, data, unseen, options) + 1
+
     @takes(_WriteOptions)
     def write_predictions(
         self,
@@ -162,9 +201,9 @@ class Tree:
 
         return explain(self.model, data, unseen, options)
 
-    @takes(TableOptions)
+    @takes(_EvaluateOptions)
     def evaluate(
-        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
+        self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[_EvaluateOptions]
     ) -> Evaluation:
         """Score the tree on a table.
 
@@ -172,9 +211,10 @@ class Tree:
             data: A table that has the true answers.
             unseen: As for `classify`.
         """
-        from dtree_export.evaluate.scoring import evaluate
+        from dtree_export.evaluate.table import evaluate
 
-        return evaluate(self.model, data, unseen, options)
+        wanted, table = only(EvaluationOptions, options), only(TableOptions, options)
+        return evaluate(self.model, data, unseen, wanted, table)
 
     @takes(TableOptions)
     def diff(
@@ -304,7 +344,7 @@ class Tree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling the nodes themselves would overflow the stack on a deep tree.
-        return _unpickled, (self.to_json(), self.summary, self.trace)
+        return _unpickled, (self.to_json(), self.report._replace(summary=self.summary))
 
     def __str__(self) -> str:
         return self.show()
@@ -318,8 +358,8 @@ class Tree:
         return render(self.model, "svg").decode()
 
 
-def _unpickled(text: str, summary: str, trace: str) -> Tree:
-    return Tree(load_bytes(text.encode(), "The pickle"), summary, trace)
+def _unpickled(text: str, report: Report) -> Tree:
+    return Tree(load_bytes(text.encode(), "The pickle"), report)
 
 
 @takes(_TrainOptions)

@@ -1,5 +1,6 @@
 """What can go wrong, and the notices that accompany a result."""
 
+import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -110,6 +111,8 @@ def option(name: str, value: object = None) -> str:
     if not _names_flags:
         given = f'"{value}"' if isinstance(value, str) else "" if value is None else repr(value)
         return f"{name}={given}"
+    if isinstance(value, dict):
+        value = shlex.quote(",".join(f"{key}={each}" for key, each in value.items()))
     flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
 

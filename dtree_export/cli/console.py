@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import TextIO
 
 from dtree_export.support.files import reporting
 from dtree_export.support.formatting import visible
@@ -13,15 +14,27 @@ def harmless(text: str) -> str:
 
 
 def result(text: str) -> None:
-    """Print a result as UTF-8, ending in one LF."""
-    with reporting("write to", "standard output"):
-        sys.stdout.buffer.write((text.removesuffix("\n") + "\n").encode(errors="backslashreplace"))
-        sys.stdout.buffer.flush()
+    """Print a result as UTF-8, ending in one LF. If nobody is reading, the command goes on."""
+    content = (text.removesuffix("\n") + "\n").encode(errors="backslashreplace")
+    try:
+        with reporting("write to", "standard output"):
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        discard(sys.stdout)
 
 
 def tell(text: str) -> None:
-    """Print a notice, a summary or an error."""
-    print(harmless(text), file=sys.stderr)
+    """Print a notice, a summary or an error. Failing to do so stops no work."""
+    try:
+        print(harmless(text), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Send the rest of a broken stream nowhere, or Python's last flush would change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def wants_colour() -> bool:

@@ -1,6 +1,5 @@
 """The `evaluate` command."""
 
-import json
 from typing import Annotated
 
 from typer import Option
@@ -8,14 +7,21 @@ from typer import Option
 from dtree_export import api
 from dtree_export.cli.console import result
 from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
+from dtree_export.errors import OptionError
+from dtree_export.evaluate.options import EvaluationOptions
+from dtree_export.support.formatting import visible_json
 from dtree_export.tables.options import TableOptions
 
 
 def evaluate(
     model: ModelPath,
     data: DataPath,
+    wanted: EvaluationOptions,
     table: TableOptions,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    as_csv: Annotated[
+        bool, Option("--csv", help="Print just the table of --by-leaf, as CSV.")
+    ] = False,
     unseen: UnseenOption = "fallback",
 ) -> None:
     """Score a tree on a table that has the true answers.
@@ -23,5 +29,10 @@ def evaluate(
     Example: dtree-export evaluate tree.json held-out.csv
     """
     check_one_stream(model, data)
-    scores = api.load(model).evaluate(data, unseen, **table)
-    result(json.dumps(scores.to_dict(), ensure_ascii=False) if as_json else str(scores))
+    if as_csv and as_json:
+        raise OptionError("Give one of --csv and --json.")
+    wanted["by_leaf"] |= as_csv
+    scores = api.load(model).evaluate(data, unseen, **wanted, **table)
+    result(
+        scores.to_csv() if as_csv else visible_json(scores.to_dict()) if as_json else str(scores)
+    )

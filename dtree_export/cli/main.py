@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from dtree_export import __version__
-from dtree_export.cli.console import result, tell
+from dtree_export.cli.console import discard, result, tell
 from dtree_export.cli.flags import with_flags
 from dtree_export.errors import DtreeError, DtreeWarning, naming_flags
 
@@ -81,10 +81,14 @@ def run(arguments: list[str]) -> int:
         try:
             build_app(wanted or COMMANDS)(arguments, prog_name="dtree-export")
         except SystemExit as stop:
-            # Typer reports a closed pipe as status 1, which here means that a check failed.
+            # When `predict` meets a closed pipe, Typer gives 1, which here means a failed check.
             return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
         except DtreeError as error:
             tell(f"error: {error}")
+            return BAD_INPUT
+        except BrokenPipeError:
+            # Typer could not print a usage error.
+            discard(sys.stderr)
             return BAD_INPUT
         except MemoryError:
             tell("error: There is not enough memory. Use fewer rows or columns.")
@@ -97,7 +101,10 @@ def main() -> NoReturn:
     # Imports and trees make many objects and next to no cycles, so collecting often is waste.
     gc.set_threshold(200_000)
     # Being stopped then clears up half-written files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, _interrupt)
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        # Under nohup, a hang-up is to be ignored.
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, _interrupt)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             # The shell closed it.
@@ -105,6 +112,6 @@ def main() -> NoReturn:
     status = run(sys.argv[1:])
     if status == BAD_INPUT:
         # If standard output was the trouble, Python's own last flush would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        discard(sys.stdout)
     gc.freeze()
     sys.exit(status)

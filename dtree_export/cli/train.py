@@ -1,5 +1,7 @@
 """The `train` command."""
 
+import shutil
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -13,6 +15,10 @@ from dtree_export.outputs import ReplaceOptions
 from dtree_export.render.options import FontOptions
 from dtree_export.tables.options import TableOptions
 from dtree_export.training.options import TrainingOptions
+
+# The command, the summary's last line, "Wrote …" and the next prompt.
+_LINES_BESIDE_SUMMARY = 4
+_FEWEST_LINES = 12
 
 
 def train(
@@ -45,7 +51,24 @@ def train(
     if output:
         tree.save(*output, **code, **font, **replace)
         tell(f"Wrote {', '.join(output)}.")
-    if training["trace"]:
+    for text in filter(None, (tree.trace, tree.sizes)):
         # Standard output must stay one JSON document.
-        (tell if as_json else result)(harmless(tree.trace) + "\n\n")
-    result(tree.to_json() if as_json else tree.show(colour=wants_colour()))
+        (tell if as_json else result)(harmless(text) + "\n\n")
+    if as_json:
+        result(tree.to_json())
+    elif output and sys.stdout.isatty():
+        result(_screenful(tree, taken=tree.summary.count("\n") + _LINES_BESIDE_SUMMARY))
+    else:
+        result(tree.show(colour=wants_colour()))
+
+
+def _screenful(tree: api.Tree, taken: int) -> str:
+    """Show as many levels as leave the summary on the screen. The files have the rest."""
+    room = max(shutil.get_terminal_size().lines - taken, _FEWEST_LINES)
+    text = tree.show(depth=0, colour=wants_colour())
+    for depth in range(1, tree.depth + 1):
+        deeper = tree.show(depth=depth, colour=wants_colour())
+        if deeper.count("\n") >= room:
+            break
+        text = deeper
+    return text

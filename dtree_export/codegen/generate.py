@@ -25,7 +25,7 @@ def generate(model: Model, language: str, given: CodeOptions, path: PathLike | N
     if options.proba:
         require_probabilities(model)
     emitter = emitter_for(model, options, None if path is None else Path(path).stem)
-    folders = () if path is None else Path(path).resolve().parent.parts
+    folders = () if path is None else Path(path).parent.resolve().parts
     return render(
         f"{language}/code.jinja", code=emitter, model=model, proba=options.proba, folders=folders
     )

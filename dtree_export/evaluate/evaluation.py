@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from dtree_export.errors import OptionError, option
+from dtree_export.evaluate.leaf_table import LeafScore, leaf_csv, leaf_lines
 from dtree_export.model.columns import Value, as_text
 from dtree_export.support.alignment import aligned, width
 from dtree_export.support.formatting import counted, percent, visible
@@ -12,6 +14,7 @@ from dtree_export.support.formatting import counted, percent, visible
 # Past these, the text shows the largest classes and the most frequent mistakes.
 _MOST_LISTED = 30
 _WIDEST_MATRIX = 100
+_BEYOND_LABELS = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier", "cost": "cost"}
 
 
 @dataclass(frozen=True)
@@ -31,43 +34,69 @@ class Evaluation:
     target: str
     rows: int
     accuracy: float | None = None
-    # The accuracy of always answering the table's most common label.
+    # The accuracy of always answering the table's most common label, `majority`.
     baseline: float | None = None
     classes: tuple[ClassScore, ...] = ()
     # Rows by true label, then by predicted label, both in the order of `classes`.
     confusion: tuple[tuple[int, ...], ...] = ()
+    # These three need counts in the tree. `auc` is None also if every true answer is the same.
+    auc: float | None = None
+    log_loss: float | None = None
+    brier: float | None = None
+    # The mean cost of a row. Missing a class costs 1, unless the tree has costs.
+    cost: float | None = None
     # None also if every true answer is the same.
     r2: float | None = None
     mae: float | None = None
     rmse: float | None = None
+    # Filled in only under `by_leaf`.
+    leaves: tuple[LeafScore, ...] = ()
+    majority: Value = ""
+    has_costs: bool = False
+    is_weighted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Return the scores as JSON data."""
-        head = {"target": self.target, "rows": self.rows}
-        if self.accuracy is None:
-            return head | {"r2": self.r2, "mae": self.mae, "rmse": self.rmse}
-        return head | {
-            "accuracy": self.accuracy,
-            "baseline": self.baseline,
-            "classes": [dict(vars(score)) for score in self.classes],
-            "confusion": [list(row) for row in self.confusion],
-        }
+        is_regression = self.accuracy is None
+        names = (
+            ("r2", "mae", "rmse") if is_regression else ("accuracy", "baseline", *_BEYOND_LABELS)
+        )
+        found = {name: getattr(self, name) for name in ("target", "rows", *names)}
+        if not is_regression:
+            found["classes"] = [dict(vars(score)) for score in self.classes]
+            found["confusion"] = [list(row) for row in self.confusion]
+        return found | ({"leaves": [dict(vars(x)) for x in self.leaves]} if self.leaves else {})
+
+    def to_csv(self) -> str:
+        """Return the by-leaf table as CSV."""
+        if not self.leaves:
+            raise OptionError(f"The CSV is the table of leaves. Add {option('by_leaf', True)}.")
+        return leaf_csv(self.leaves)
+
+    def further_scores(self) -> dict[str, float]:
+        """Return what is worth showing beside the accuracy or the R², by its title."""
+        titles = _BEYOND_LABELS | {"mae": "MAE", "rmse": "RMSE"}
+        shown = (name for name in titles if name != "cost" or self.has_costs)
+        return {titles[name]: x for name in shown if (x := getattr(self, name)) is not None}
 
     def __str__(self) -> str:
-        head = f"{visible(self.target)}, {counted(self.rows, 'row')}"
+        head = (
+            f"{visible(self.target)}, {counted(self.rows, 'row')}{', weighted' * self.is_weighted}"
+        )
         if self.accuracy is None:
-            scores = {"R²": self.r2, "MAE": self.mae, "RMSE": self.rmse}
+            scores = {"R²": self.r2, **self.further_scores()}
             table = [[name, "-" if x is None else f"{x:.6g}"] for name, x in scores.items()]
-            return "\n".join([head, *aligned(table, "<>")])
-        common = max(self.classes, key=lambda score: score.rows)
-        summary = [
-            head,
-            f"Accuracy {_share(self.accuracy)}, against {_share(self.baseline)} for always "
-            f"answering {_label(common)}",
-        ]
-        return "\n\n".join(
-            map("\n".join, (summary, _class_lines(self), _confusion_lines(self)))
-        ).strip()
+            parts = [[head, *aligned(table, "<>")]]
+        else:
+            summary = [
+                head,
+                f"Accuracy {_share(self.accuracy)}, against {_share(self.baseline)} for always "
+                f"answering {visible(as_text(self.majority))}",
+                ", ".join(f"{title} {x:.3f}" for title, x in self.further_scores().items()),
+            ]
+            parts = [list(filter(None, summary)), _class_lines(self), _confusion_lines(self)]
+        parts += [leaf_lines(self.leaves)] if self.leaves else []
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def __repr__(self) -> str:
         return str(self)

@@ -1,84 +1,85 @@
-"""Scores a tree on a table that has the true answers."""
+"""Scores rows that have gone down a tree, from `evaluate`'s table or from training's folds."""
 
-import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtree_export.errors import TableError, notice, option
 from dtree_export.evaluate.evaluation import ClassScore, Evaluation
-from dtree_export.evaluate.metrics import accuracy, regression_scores
+from dtree_export.evaluate.metrics import accuracy, probability_scores, regression_scores
 from dtree_export.model.columns import Value
-from dtree_export.model.interpreter import Unseen
-from dtree_export.model.tree import MAX_CLASSES, Model
-from dtree_export.predict.batch import open_stream
-from dtree_export.predict.router import Router
-from dtree_export.support.formatting import counted
-from dtree_export.tables.columns import Categories, Numbers
-from dtree_export.tables.options import TableOptions
+from dtree_export.model.tree import Model, Node
+from dtree_export.support.arrays import Floats, Ints
 
 
-def evaluate(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> Evaluation:
-    """Score a tree on the rows that have a true answer."""
-    router = Router(model)
-    answers = [node.prediction for node in model.nodes]
-    places = dict(model.target.positions)
-    by_node = (
-        np.array(answers, float) if model.is_regression else np.array([places[a] for a in answers])
+class Routed(NamedTuple):
+    """Rows that have a true answer, and the node at which each stops."""
+
+    model: Model
+    nodes: Sequence[Node]
+    stops: Ints  # (rows,), places in `nodes`
+    # The model's classes, and then any others that the rows have. Empty for regression.
+    labels: Sequence[Value]
+    truth: NDArray[Any]  # (rows,), places in `labels`, or numbers
+    weights: Floats | None = None
+
+
+def score(parts: Sequence[Routed], *, probabilities: bool = True) -> Evaluation:
+    """Score the rows of all the parts as one table. The parts must share their labels."""
+    model, labels = parts[0].model, parts[0].labels
+    truth = np.concatenate([part.truth for part in parts])
+    given = [part.weights for part in parts if part.weights is not None]
+    # Scaled down, no weights are too large to add up.
+    weights = np.concatenate(given) / max(each.max() for each in given) if given else None
+    offsets = np.cumsum([0, *(len(part.nodes) for part in parts)])
+    stops = np.concatenate([part.stops + at for part, at in zip(parts, offsets, strict=False)])
+    answers = [node.prediction for part in parts for node in part.nodes]
+    head = Evaluation(model.target.name, len(truth), is_weighted=weights is not None)
+    if model.is_regression:
+        r2, mae, rmse = regression_scores(truth, np.array(answers, float)[stops], weights)
+        return replace(head, r2=r2, mae=mae, rmse=rmse)
+    codes, truth = {label: code for code, label in enumerate(labels)}, truth.astype(np.intp)
+    predicted = np.array([codes[answer] for answer in answers])[stops]
+    costs = np.array([model.target.costs.get(label, 1) for label in labels], float)
+    scores = replace(
+        _class_scores(head, labels, truth, predicted, weights),
+        cost=float(np.average(costs[truth] * (truth != predicted), weights=weights)),
+        has_costs=bool(model.target.costs),
     )
-    truths, predictions, rows = [np.zeros(0, by_node.dtype)], [np.zeros(0, by_node.dtype)], 0
-    with open_stream(model, data, unseen, options, labels=True) as stream:
-        name = stream.source.name
-        for _, batch in stream.batches:
-            assert batch.labels is not None
-            truth, known = _truth(batch.labels, places, name)
-            truths.append(truth[known])
-            predictions.append(by_node[router.route(batch.columns, batch.rows)[known]])
-            rows += batch.rows
-    truth, predicted = np.concatenate(truths), np.concatenate(predictions)
-    if not len(truth):
-        raise TableError(f"{name} has no row with a true answer in {model.target.name!r}.")
-    if rows > len(truth):
-        notice(f"Left out {counted(rows - len(truth), 'row')} with no target.")
-    target = model.target.name
-    if not model.is_regression:
-        return _classification(target, list(places), truth, predicted)
-    if not np.isfinite(truth).all():
-        raise TableError(f"{name}: a true answer in {target!r} is infinite. Mend or remove it.")
-    r2, mae, rmse = regression_scores(truth, predicted)
-    return Evaluation(target, len(truth), r2=r2, mae=mae, rmse=rmse)
+    if not probabilities:
+        return scores
+    nodes = [(part.model, node) for part in parts for node in part.nodes]
+    reached = np.bincount(stops, minlength=len(nodes)) > 0
+    tables = [nodes[at][0].probabilities(nodes[at][1]) or {} for at in np.flatnonzero(reached)]
+    if not all(tables):
+        return scores
+    by_code = [{codes[label]: chance for label, chance in table.items()} for table in tables]
+    auc, log_loss, brier = probability_scores(
+        truth, (reached.cumsum() - 1)[stops], by_code, weights
+    )
+    # Of two classes, the usual Brier score looks at one.
+    return replace(scores, auc=auc, log_loss=log_loss, brier=brier / (2 if len(labels) == 2 else 1))
 
 
-def _truth(
-    labels: Numbers | Categories, places: dict[Value, int], name: str
-) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """Return each row's true answer, and whether it has one. New labels join `places`."""
-    if isinstance(labels, Numbers):
-        return labels.cells, ~np.isnan(labels.cells)
-    codes = np.array([places.setdefault(label, len(places)) for label in labels.values])
-    if len(places) > 2 * MAX_CLASSES or math.inf in places or -math.inf in places:
-        raise TableError(
-            f"{name}: the true answers are not classes that this tree could give. "
-            f"Name the right column with {option('target')}."
-        )
-    return codes[labels.codes], labels.codes >= 0
-
-
-def _classification(
-    target: str, labels: list[Value], truth: NDArray[Any], predicted: NDArray[Any]
+def _class_scores(
+    head: Evaluation, labels: Sequence[Value], truth: Ints, predicted: Ints, weights: Floats | None
 ) -> Evaluation:
-    size = len(labels)
-    confusion = np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
-    right, true, said = (
-        x.tolist() for x in (confusion.diagonal(), confusion.sum(1), confusion.sum(0))
+    size, cells = len(labels), truth * len(labels) + predicted
+    confusion, amounts = (
+        np.bincount(cells, each, size**2).reshape(size, size) for each in (None, weights)
     )
+    facts = (confusion.sum(1), amounts.diagonal(), amounts.sum(1), amounts.sum(0))
     classes = tuple(
-        ClassScore(label, rows, hits / times if times else None, hits / rows if rows else None)
-        for label, hits, rows, times in zip(labels, right, true, said, strict=True)
+        ClassScore(label, rows, right / said if said else None, right / true if true else None)
+        for label, rows, right, true, said in zip(labels, *(x.tolist() for x in facts), strict=True)
     )
-    rows, score = len(truth), accuracy(truth, predicted)
-    matrix = tuple(map(tuple, confusion.tolist()))
-    return Evaluation(
-        target, rows, score, baseline=max(true) / rows, classes=classes, confusion=matrix
+    return replace(
+        head,
+        accuracy=accuracy(truth, predicted, weights),
+        baseline=float(amounts.sum(1).max() / amounts.sum()),
+        majority=labels[amounts.sum(1).argmax()],
+        classes=classes,
+        confusion=tuple(map(tuple, confusion.tolist())),
     )

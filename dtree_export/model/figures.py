@@ -1,22 +1,55 @@
 """A node's answer and figures, as every view writes them."""
 
+from bisect import bisect_left
+
 from dtree_export.model.columns import as_text
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.formatting import counted, percent, visible
 
 
 def answer(model: Model, node: Node) -> str:
-    """Write a node's answer, which for a regression tree is rounded."""
-    return (
-        rounded(float(node.prediction))
-        if model.is_regression
-        else visible(as_text(node.prediction))
-    )
+    """Write a node's answer. A regression leaf's has enough digits to tell it from the rest."""
+    if not model.is_regression:
+        return visible(as_text(node.prediction))
+    number, others = float(node.prediction), model.leaf_answers
+    at = bisect_left(others, number)
+    near = [x for x in others[max(at - 1, 0) : at + 2] if x != number and not node.children]
+    tries = (n for n in range(6, 17) if all(rounded(x, n) != rounded(number, n) for x in near))
+    return rounded(number, next(tries, 17))
 
 
-def rounded(number: float) -> str:
-    """Write a number to six digits, or a large one as a whole number."""
-    return as_text(float(round(number) if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"))
+def rounded(number: float, digits: int = 6) -> str:
+    """Write a number to so many digits, but round no whole ones of a number below 10^15."""
+    is_large = 10 ** (digits - 1) <= abs(number) < 1e15
+    return as_text(float(round(number) if is_large else f"{number:.{digits}g}"))
+
+
+def spread(node: Node) -> str:
+    """Write a regression node's standard deviation."""
+    return "" if node.stats.spread is None else f"± {rounded(node.stats.spread, 3)}"
+
+
+def rate(model: Model, node: Node) -> str:
+    """Write the share of a node's rows that have the positive class, in a tree that has one."""
+    shares = node.stats.shares
+    if model.positive is None or not shares:
+        return ""
+    share = shares.get(model.positive, 0.0)
+    # Rare risks differ by less than a point.
+    return percent(share, digits=int(0 < share < 0.0995))
+
+
+def quality(model: Model, node: Node) -> str:
+    """Write the one figure that goes with a node: its spread, its rate, or else its purity."""
+    if model.is_regression:
+        return spread(node)
+    return rate(model, node) or ("" if node.children else purity(node))
+
+
+def quality_title(model: Model) -> str:
+    if model.positive is not None:
+        return f"rate of {visible(as_text(model.positive))}"
+    return "spread" if model.is_regression else "purity"
 
 
 def leaves(number: int) -> str:

@@ -186,6 +186,11 @@ class Model:
                 found.setdefault(split.feature, set()).add(split.threshold)
         return {name: sorted(own) for name, own in found.items()}
 
+    @cached_property
+    def leaf_answers(self) -> list[float]:
+        """A regression tree's distinct answers at its leaves, in rising order."""
+        return sorted({float(node.prediction) for node in self.nodes if not node.children})
+
     @property
     def leaves(self) -> int:
         return len(self.nodes) - len(self.splits)

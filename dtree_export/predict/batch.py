@@ -24,7 +24,7 @@ from dtree_export.predict.match_cells import Matcher
 from dtree_export.predict.match_columns import expectation, name_columns, place_of
 from dtree_export.predict.match_numbers import NumberTexts
 from dtree_export.predict.router import Router
-from dtree_export.support.arrays import Flags
+from dtree_export.support.arrays import Flags, Floats
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.names import Names
@@ -44,6 +44,7 @@ class Batch:
     columns: Mapping[str, TypedColumn]
     # The true answers, if they were asked for and the table has them.
     labels: TypedColumn | None = None
+    weights: Floats | None = None
 
     def checked(self, rows: NDArray[np.intp]) -> list[dict[str, Value | None]]:
         """Return some of the rows as the interpreter takes them."""
@@ -75,6 +76,7 @@ def open_stream(
     options: TableOptions,
     *,
     labels: bool | None = False,
+    weight: str | int | None = None,
     whole_rows: bool = False,
 ) -> Iterator[Stream]:
     """Open a table for a tree, and at the end tell what was left out or unseen.
@@ -103,6 +105,9 @@ def open_stream(
         place = None if labels is False else _target_place(model, names, options, bool(labels))
         target_rule = _rule(as_in_source(model, model.target), options)
         reader = _ChunkReader(features, None if place is None else matcher(target_rule, place))
+        if weight is not None:
+            column = as_in_source(model, Column(str(weight), "number"))
+            reader.weight = matcher(_rule(column, options), names.resolve(weight, "weight"))
         if not whole_rows:
             numbers = (each for each in features if each.rule.feature.type == "number")
             source.parse_as.update({str(each.place): each.plain_type for each in numbers})
@@ -144,12 +149,13 @@ class _ChunkReader:
 
     features: list[Matcher]
     target: Matcher | None
+    weight: Matcher | None = None
     tidied: int = 0
     refused: int = 0
 
     @property
     def matchers(self) -> list[Matcher]:
-        return [*self.features, self.target] if self.target else self.features
+        return [*self.features, *filter(None, (self.target, self.weight))]
 
     def read(self, chunk: Chunk) -> Batch:
         # Finding the distinct values of all the columns at once takes every core.
@@ -159,8 +165,13 @@ class _ChunkReader:
         found = [matcher.match(coded) for matcher in self.features]
         self.tidied += _count_any([each.tidied for each in found])
         self.refused += _count_any([each.refused for each in found])
-        labels = self.target.match(coded).column if self.target else None
-        return Batch(len(chunk.lines), {each.column.name: each.column for each in found}, labels)
+        labels, weights = (x.match(coded).column if x else None for x in (self.target, self.weight))
+        return Batch(
+            len(chunk.lines),
+            {each.column.name: each.column for each in found},
+            labels=labels,
+            weights=weights.cells if isinstance(weights, Numbers) else None,
+        )
 
     def reports(self) -> Iterator[str]:
         yield from filter(None, (matcher.report() for matcher in self.matchers))
@@ -214,7 +225,7 @@ def checked_rows(
                 yield from batch.checked(np.arange(start, min(start + _ROWS_AT_ONCE, batch.rows)))
 
 
-def _stops(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> NDArray[np.intp]:
+def stops_of(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> NDArray[np.intp]:
     """Return the index in `model.nodes` at which each row stops."""
     router = Router(model)
     with open_stream(model, data, unseen, options) as stream:
@@ -225,7 +236,7 @@ def _stops(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> ND
 def predict(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> list[Value]:
     """Return each row's answer."""
     by_node = np.array([node.prediction for node in model.nodes], object)
-    answers: list[Value] = by_node[_stops(model, data, unseen, options)].tolist()
+    answers: list[Value] = by_node[stops_of(model, data, unseen, options)].tolist()
     return answers
 
 
@@ -244,4 +255,4 @@ def predict_proba(
 ) -> NDArray[np.float64]:
     """Return an array of shape (rows, classes)."""
     require_probabilities(model)
-    return shares(model, _stops(model, data, unseen, options))
+    return shares(model, stops_of(model, data, unseen, options))

@@ -47,12 +47,14 @@ class Explanation:
     rule: str
     rows: int | None = None
     purity: float | None = None
+    # The answering node's number.
+    node: int = 1
 
     def __str__(self) -> str:
         figures = [] if self.rows is None else [counted(self.rows, "training row")]
         figures += [] if self.purity is None else [f"purity {percent(self.purity)}"]
         head = visible(f"{self.target} = {as_text(self.answer)}")
-        head += f" ({', '.join(figures)})" if figures else ""
+        head += f" ({', '.join([f'node {self.node}', *figures])})"
         return "\n".join([head, *(f"  {step}" for step in self.steps)])
 
 
@@ -121,6 +123,7 @@ class Explainer:
             self._rule(paths[-1], row),
             node.stats.size,
             shares.get(node.prediction, 0.0) if shares else None,
+            node=self._model.number(node),
         )
 
     def _step(self, path: NodePath, feature: Column, row: Checked) -> Step:

@@ -10,6 +10,7 @@ class OutputOptions(TypedDict, total=False):
 
     proba: Annotated[bool, Option("Add each class's probability.", default=False)]
     explain: Annotated[bool, Option("Add the conditions that led to each answer.", default=False)]
+    leaf: Annotated[bool, Option("Add the number of the node that answers.", default=False)]
     raw: Annotated[
         bool, Option("In CSV, leave cells that a spreadsheet would run as they are.", default=False)
     ]

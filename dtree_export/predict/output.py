@@ -58,20 +58,18 @@ def write_predictions(
         raise OptionError(f"Cannot write {output}: name a .csv, .jsonl or .parquet file.")
     if output is not None:
         files.check_destination(output, [data] if isinstance(data, str | os.PathLike) else [])
-    proba, raw = wanted["proba"], wanted["raw"]
-    explainer = Explainer(model) if wanted["explain"] else None
-    if proba:
+    if wanted["proba"]:
         require_probabilities(model)
     with (
         _destination(output) as file,
         open_stream(model, data, unseen, options, whole_rows=True) as stream,
     ):
-        frames = _frames(model, stream, proba, explainer, as_words=form == "csv")
-        names = _names(model, stream.names, proba, explainer is not None)
+        frames = _frames(model, stream, wanted, as_words=form == "csv")
+        names = _names(model, stream.names, wanted)
         if form == "csv":
             # A blank name goes out as it came in.
             own = stream.source.header if "names" not in options else None
-            _write_csv(frames, [*(own or ()), *names[len(own or ()) :]], file, raw)
+            write_csv(frames, [*(own or ()), *names[len(own or ()) :]], file, wanted["raw"])
         else:
             named = (frame.rename(dict(zip(frame.columns, names, strict=True))) for frame in frames)
             (_write_json_lines if form == "jsonl" else _write_parquet)(named, file)
@@ -96,21 +94,23 @@ class _AsText(io.BytesIO):
         return sys.stdout.write(bytes(content).decode())
 
 
-def _names(model: Model, own: list[str], proba: bool, explain: bool) -> list[str]:
+def _names(model: Model, own: list[str], wanted: OutputOptions) -> list[str]:
     """Name the output's columns. A name that is taken gets a number."""
-    added = [f"probability_{as_text(label)}" for label in model.target.values] if proba else []
+    added = [f"probability_{as_text(label)}" for label in model.target.values if wanted["proba"]]
+    added += ["leaf"] * wanted["leaf"] + ["explanation"] * wanted["explain"]
     names, taken = list(own), set(own)
-    for name in (*added, *["explanation"] * explain, "prediction"):
+    for name in (*added, "prediction"):
         names.append(unused(name, taken))
         taken.add(names[-1])
     return names
 
 
 def _frames(
-    model: Model, stream: Stream, proba: bool, explainer: Explainer | None, as_words: bool
+    model: Model, stream: Stream, wanted: OutputOptions, as_words: bool
 ) -> Iterator[pl.DataFrame]:
     """Yield the output's rows, with columns named by place."""
-    router = Router(model)
+    router, proba = Router(model), wanted["proba"]
+    explainer = Explainer(model) if wanted["explain"] else None
     answers = [node.prediction for node in model.nodes]
     labels = from_objects(list(map(as_text, answers)) if as_words else answers)
     if model.is_regression and not as_words:
@@ -128,6 +128,8 @@ def _frames(
             columns = chunk.cells[rows].get_columns()
             if proba:
                 columns += map(pl.Series, shares(model, stops[rows]).T)
+            if wanted["leaf"]:
+                columns.append(pl.Series(stops[rows] + 1))
             if reasons is not None:
                 columns.append(reasons[rows])
             columns.append(labels.gather(stops[rows]))
@@ -171,7 +173,7 @@ def _is_odd(feature: Column, value: Value | None) -> bool:
     return value is None or (feature.type == "category" and value not in feature.positions)
 
 
-def _write_csv(
+def write_csv(
     frames: Iterator[pl.DataFrame], names: Sequence[str], file: BinaryIO, raw: bool
 ) -> None:
     header = pl.DataFrame(

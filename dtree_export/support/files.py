@@ -5,7 +5,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -47,6 +47,9 @@ def read_bytes(path: PathLike, limit: int = -1) -> bytes:
 def check_destination(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any long work, a file that cannot be written or is one of the inputs."""
     with reporting("write", path):
+        # This raises for a loop of links, which the tests below take for an absent file.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            Path(path).stat()
         real = Path(os.path.realpath(path))
         if real.is_dir():
             raise FileError(f"Cannot write {path}: it is a folder. Name a file.")
@@ -94,5 +97,10 @@ def write_all(contents: Mapping[PathLike, bytes]) -> None:
     with ExitStack() as stack:
         for path, content in contents.items():
             file = stack.enter_context(replacing(path))
-            file.write(content)
-            file.flush()
+            try:
+                file.write(content)
+                file.flush()
+            except BrokenPipeError:
+                with suppress(BrokenPipeError):
+                    file.close()
+                raise FileError(f"Cannot write {path}: nothing is reading it.") from None

@@ -15,10 +15,22 @@ def _cells(column: TypedColumn) -> Floats:
 
 
 def stratified_folds(table: Table, rows: Ints, folds: int) -> Iterator[tuple[Ints, Ints]]:
-    """Yield each fold's training rows and held-out rows.
+    """Yield each fold's training rows and held-out rows."""
+    fold = _dealing_order(table, rows) % folds
+    return ((rows[fold != index], rows[fold == index]) for index in range(folds))
 
-    Rows are dealt in order of their target and then of a hash of their cells. So each fold has
-    its share of each class, and a shuffled table gives the same folds.
+
+def stratified_holdout(table: Table, rows: Ints, share: float) -> tuple[Ints, Ints]:
+    """Return the rows to train on, and a share of the rows to hold out."""
+    turn = _dealing_order(table, rows)
+    is_held = np.floor((turn + 1) * share + 0.5) > np.floor(turn * share + 0.5)
+    return rows[~is_held], rows[is_held]
+
+
+def _dealing_order(table: Table, rows: Ints) -> Ints:
+    """Rank rows by their target, and then by a hash of their cells.
+
+    Dealt in that order, each part has its share of each class, however the table was shuffled.
     """
     hashes = np.zeros(len(rows), np.uint64)
     weights = [] if table.weights is None else [table.weights]
@@ -26,6 +38,6 @@ def stratified_folds(table: Table, rows: Ints, folds: int) -> Iterator[tuple[Int
         # NaN and zero each have several patterns of bits.
         hashes = (hashes ^ np.nan_to_num(cells.take(rows) + 0, nan=-0.0).view(np.uint64)) * _MIXER
         hashes ^= hashes >> np.uint64(32)
-    fold = np.empty(len(rows), int)
-    fold[np.lexsort((hashes, _cells(table.target).take(rows)))] = np.arange(len(rows)) % folds
-    return ((rows[fold != index], rows[fold == index]) for index in range(folds))
+    turn = np.empty(len(rows), int)
+    turn[np.lexsort((hashes, _cells(table.target).take(rows)))] = np.arange(len(rows))
+    return turn

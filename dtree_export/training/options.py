@@ -1,8 +1,10 @@
 """The training options."""
 
 from functools import partial
+from numbers import Real
 from typing import Annotated, Literal, TypedDict
 
+from dtree_export.errors import OptionError, option
 from dtree_export.support.options import Option
 
 AlgorithmName = Literal["auto", "id3", "c45", "cart", "compact"]
@@ -10,6 +12,14 @@ TaskName = Literal["classification", "regression"]
 PrunerName = Literal["none", "pessimistic", "cv"]
 
 _shaping = partial(Option, is_recorded=True, is_in_estimators=True)
+
+
+def _share(share: object) -> float:
+    if not isinstance(share, Real) or not 0 < float(share) < 1:
+        raise OptionError(
+            f"{option('holdout')} must be a share between 0 and 1, such as 0.3, not {share!r}."
+        )
+    return float(share)
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -39,6 +49,18 @@ class TrainingOptions(TypedDict, total=False):
     ]
     cv: Annotated[
         int | None, Option("Also report the score on this many folds.", metavar="K", least=2)
+    ]
+    holdout: Annotated[
+        float | None,
+        Option(
+            "Set this share of the rows aside, and score the tree on them.",
+            metavar="SHARE",
+            parse=_share,
+            is_recorded=True,
+        ),
+    ]
+    sizes: Annotated[
+        bool, Option("Report the cross-validated score of each size of tree.", default=False)
     ]
     trace: Annotated[
         bool, Option("Report each node's impurity and every feature's score.", default=False)

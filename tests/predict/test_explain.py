@@ -25,7 +25,7 @@ def test_missing_and_unseen_values_are_named_as_the_cause():
     assert [step.cause for step in found.steps] == ["unseen", "missing"]
     assert found.rule == "home = boat (unseen) and income is missing"
     assert str(found).splitlines() == [
-        "repaid = no (115 training rows, purity 83%)",
+        "repaid = no (node 4, 115 training rows, purity 83%)",
         "  home = boat (unseen): goes with home in {family, rent}",
         "  income is missing: goes with income <= 30000 or missing",
     ]

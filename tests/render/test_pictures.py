@@ -84,7 +84,7 @@ def test_no_box_overlaps_another_in_random_trees(seed):
 def test_it_has_the_users_words_and_the_models_numbers():
     assert {
         *("repaid", "home", "own", "family, rent", "income", "≤ 30000", "or missing", "> 30000"),
-        *("400 rows", "150 rows · 93%", "115 rows · 83%"),
+        *("#1 · 400 rows", "32% no", "#2 · 150 rows", "6.7% no", "83% no"),
     } <= set(texts(LOANS))
 
 

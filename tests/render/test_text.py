@@ -23,12 +23,12 @@ def rules(tree):
 
 def test_the_tree_has_conditions_answers_and_counts():
     assert dt.load(loans()).show().splitlines()[:6] == [
-        "                                  repaid  rows  purity  counts",
-        "all rows                                   400          yes: 270, no: 130",
-        "├─ home = own                     yes      150     93%  yes: 140, no: 10",
-        "└─ home in {family, rent} *                250          yes: 130, no: 120",
-        "   ├─ income <= 30000 or missing  no       115     83%  no: 95, yes: 20",
-        "   └─ income > 30000              yes      135     81%  yes: 110, no: 25",
+        "node                                    repaid  rows  rate of no  counts",
+        "   1  all rows                                   400         32%  yes: 270, no: 130",
+        "   2  ├─ home = own                     yes      150        6.7%  yes: 140, no: 10",
+        "   3  └─ home in {family, rent} *                250         48%  yes: 130, no: 120",
+        "   4     ├─ income <= 30000 or missing  no       115         83%  no: 95, yes: 20",
+        "   5     └─ income > 30000              yes      135         19%  yes: 110, no: 25",
     ]
 
 
@@ -54,7 +54,7 @@ def test_a_branch_for_missing_values_alone_is_named_without_blanks():
 
 def test_rows_that_no_branch_takes_get_the_answer_of_the_split():
     last = trees.gappy().show().splitlines()[-1]
-    assert last.split("  ")[0] == "└─ colour = blue or missing (no branch)"
+    assert last.startswith("   1  └─ colour = blue or missing (no branch)  ")
     assert last.split()[-2:] == ["yes", "1"]
 
 
@@ -88,10 +88,10 @@ def test_each_row_is_in_one_end_which_has_the_interpreters_node(seed):
 
 def test_wide_characters_line_up():
     lines = trees.fan(["清晰", "e\u0301", "abc"], ["是", "no"], name="纹理").show().splitlines()[2:]
-    assert [line.split("100%")[0] for line in lines] == [
-        "├─ 纹理 = 清晰  是     1    ",
-        "├─ 纹理 = e\u0301     no     2    ",
-        "└─ 纹理 = abc   是     3    ",
+    assert [line[6:].split("%")[0][:-3].rstrip() for line in lines] == [
+        "├─ 纹理 = 清晰  是     1",
+        "├─ 纹理 = e\u0301     no     2",
+        "└─ 纹理 = abc   是     3",
     ]
 
 
@@ -114,13 +114,16 @@ def test_a_large_set_counts_what_it_leaves_out():
 
 
 def test_other_kinds_of_tree_show_the_figures_that_they_have():
-    assert trees.no_counts().show(rules=True).splitlines()[:2] == ["y    rule", "no   a = p"]
-    assert trees.regression().show(rules=True).splitlines() == [
-        "y         rows  rule",
-        "0.333333    30  x <= 2.5",
-        "1234568     10  x > 2.5",
+    assert trees.no_counts().show(rules=True).splitlines()[:2] == [
+        "node  y    rule",
+        "   2  no   a = p",
     ]
-    assert "yes    10     75%  x <= 1" in trees.weighted().show(rules=True)
+    assert trees.regression().show(rules=True).splitlines() == [
+        "node  y         rows  rule",
+        "   2  0.333333    30  x <= 2.5",
+        "   3  1234568     10  x > 2.5",
+    ]
+    assert "yes 10 75% x <= 1" in " ".join(trees.weighted().show(rules=True).split())
     assert rules(trees.SHAPES["one leaf"]()) == ["always"]
 
 
@@ -171,3 +174,23 @@ def test_a_note_is_shown_under_its_node():
     lines = dt.load(document).show().splitlines()
     assert "home = own" in lines[2]
     assert "note: legal requires this" in lines[3]
+
+
+def test_regression_leaves_have_their_spread_and_digits_that_tell_them_apart():
+    document = trees.regression().to_dict()
+    low, high = document["tree"]["branches"]
+    low |= {"predict": 48.137421, "spread": 0.012345}
+    high |= {"predict": 48.137384, "spread": 2}
+    assert [line.split()[1:5] for line in dt.load(document).show(rules=True).splitlines()[1:]] == [
+        ["48.13742", "30", "±", "0.0123"],
+        ["48.13738", "10", "±", "2"],
+    ]
+
+
+def test_the_rate_is_that_of_the_positive_class_and_costs_are_named():
+    document = loans()
+    document["target"] |= {"positive": "yes", "costs": {"yes": 2.5}}
+    lines = dt.load(document).show().splitlines()
+    assert "rate of yes" in lines[0]
+    assert [line.split("%")[0].split()[-1] for line in lines[1:6]] == ["68", "93", "52", "17", "81"]
+    assert lines[-1] == "Answers weigh the cost of missing each class: yes 2.5."

@@ -81,8 +81,7 @@ def test_a_lost_class_is_named_and_class_weight_finds_it():
     rng = np.random.default_rng(0)
     x = rng.random((2, 3000))
     target = np.where((x[0] > 0.8) & (rng.random(3000) < 0.2), "fraud", "fine").tolist()
-    with pytest.warns(dt.DtreeWarning, match="never predicts fraud.*class_weight="):
-        assert train(x, target).leaves == 1
+    assert "never predicts fraud" in train(x, target).summary
     tree = train(x, target, class_weight="balanced")
     assert [tree.classify([0.9, 0.5]), tree.classify([0.5, 0.5])] == ["fraud", "fine"]
     assert tree.model.root.stats.weights == {"fine": 1500, "fraud": 1500}

@@ -87,16 +87,16 @@ def _details(model: Model, path: NodePath) -> tuple[str, ...]:
     parts = [] if path.rows is None else [counted(path.rows, "row")]
     if path.is_stop:
         return ("no branch", *(parts if path.rows else ()))
-    if not node.children:
-        parts.append(figures.purity(node))
+    parts = [" · ".join([f"#{model.number(node)}", *parts])]
+    if model.positive is not None and node.stats.shares:
+        parts.append(f"{figures.rate(model, node)} {visible(as_text(model.positive))}")
+    elif not node.children:
+        parts.append(figures.quality(model, node))
     elif model.is_regression:
         parts.append(f"≈ {figures.answer(model, node)}")
     elif path.is_cut and node.stats.shares:
         parts.append(f"{figures.purity(node)} are {figures.answer(model, node)}")
-    text = " · ".join(filter(None, parts))
-    if width(text) > _COLUMNS:
-        return tuple(line for figure in parts for line in lines(figure) if line)
-    return (text,) if text else ()
+    return tuple(line for part in parts if part for line in lines(part))
 
 
 def card(model: Model, path: NodePath, palette: Palette, parent: int | None) -> Card:

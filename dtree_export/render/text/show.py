@@ -9,7 +9,7 @@ from dtree_export.model.tree import Model, Node
 from dtree_export.model.value_sets import CategorySet, count_known
 from dtree_export.render.text.wrapping import wrap
 from dtree_export.support.alignment import BOLD, DIM, Styled, aligned, paint
-from dtree_export.support.formatting import visible
+from dtree_export.support.formatting import listed, visible
 
 _TREE_COLUMNS = 64
 _LEAST_COLUMNS = 32
@@ -31,7 +31,14 @@ def show(
 
 
 def _tree(model: Model, paths: list[NodePath], colour: bool) -> list[str]:
-    titles = ("", visible(model.target.name), "rows", "purity", "counts")
+    titles = (
+        "node",
+        "",
+        visible(model.target.name),
+        "rows",
+        figures.quality_title(model),
+        "counts",
+    )
     table = [[Styled(title, BOLD) for title in titles]]
     guides: list[str] = []
     for path in paths:
@@ -45,12 +52,19 @@ def _tree(model: Model, paths: list[NodePath], colour: bool) -> list[str]:
         columns = max(_TREE_COLUMNS - len(under), _LEAST_COLUMNS)
         first, *rest = wrap(_step(path), columns)
         counts = "" if path.is_stop else _counts(path.node)
-        table.append([Styled(first, lead=lead), *_figures(model, path), Styled(counts, DIM)])
-        table += [[Styled(line, lead=under), *[Styled()] * 4] for line in rest]
+        table.append(
+            [
+                _number(model, path),
+                Styled(first, lead=lead),
+                *_figures(model, path),
+                Styled(counts, DIM),
+            ]
+        )
+        table += [[Styled(), Styled(line, lead=under), *[Styled()] * 4] for line in rest]
         if path.node.note and not path.is_stop:
             note = wrap(visible(f"note: {path.node.note}"), columns)
-            table += [[Styled(line, DIM, lead=under), *[Styled()] * 4] for line in note]
-    return aligned(table, "<<>><", colour=colour, capped=(1,))
+            table += [[Styled(), Styled(line, DIM, lead=under), *[Styled()] * 4] for line in note]
+    return aligned(table, "><<>><", colour=colour, capped=(2,))
 
 
 def _step(path: NodePath) -> str:
@@ -81,26 +95,30 @@ def _hidden(path: NodePath) -> str:
 
 def _rules(model: Model, paths: list[NodePath], colour: bool) -> list[str]:
     writer = conditions.RuleWriter(model.by_name)
-    titles = (visible(model.target.name), "rows", "purity", "rule")
+    titles = ("node", visible(model.target.name), "rows", figures.quality_title(model), "rule")
     table = [[Styled(title, BOLD) for title in titles]]
     for path in paths:
         if path.is_end:
             rule = writer.rule(path.box) + (" (no branch)" if path.is_stop else _hidden(path))
-            table.append([*_figures(model, path), Styled(rule)])
-    return aligned(table, "<>><", colour=colour, capped=(0,))
+            table.append([_number(model, path), *_figures(model, path), Styled(rule)])
+    return aligned(table, "><>><", colour=colour, capped=(1,))
+
+
+def _number(model: Model, path: NodePath) -> Styled:
+    return Styled(str(model.number(path.node)), DIM)
 
 
 def _figures(model: Model, path: NodePath) -> list[Styled]:
     node = path.node
     rows = Styled("" if path.rows is None else f"{path.rows:,}")
     if not path.is_end:
-        return [Styled(), rows, Styled()]
+        return [Styled(), rows, Styled(figures.rate(model, node))]
     position = model.target.positions.get(node.prediction, 0)
     answer = figures.answer(model, node)
     return [
         Styled(f"({answer})" if path.is_cut else answer, _CLASS_COLOURS[position % 6]),
         rows,
-        Styled("" if path.is_stop else figures.purity(node)),
+        Styled("" if path.is_stop else figures.quality(model, node) or figures.purity(node)),
     ]
 
 
@@ -117,7 +135,12 @@ def _notes(model: Model, paths: list[NodePath], rules: bool) -> list[str]:
     if not rules and any(map(_takes_unseen, paths)):
         notes.append("* Under --unseen fallback, a value that the tree has not seen goes here.")
     if any(path.node.stats.weights for path in paths):
-        notes.append("The tree is weighted: answers and purity go by weight, not by rows.")
+        notes.append("The tree is weighted: answers and percentages go by weight, not by rows.")
+    if costs := model.target.costs:
+        named = [
+            f"{visible(as_text(label))} {figures.rounded(cost, 3)}" for label, cost in costs.items()
+        ]
+        notes.append(f"Answers weigh the cost of missing each class: {listed(named)}.")
     if any(path.is_cut for path in paths):
         notes.append(
             f"Shown to depth {max(path.depth for path in paths)} of {model.depth}. "

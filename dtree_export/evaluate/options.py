@@ -1,0 +1,26 @@
+"""The options of `evaluate`."""
+
+from typing import Annotated, TypedDict
+
+from dtree_export.model.columns import Value
+from dtree_export.support.options import Option
+
+
+class EvaluationOptions(TypedDict, total=False):
+    weight: Annotated[
+        str | int | None, Option("The column of each row's weight.", metavar="COLUMN")
+    ]
+    by_leaf: Annotated[
+        bool,
+        Option(
+            "Give each leaf's rule and its rate on this table, the riskiest first.", default=False
+        ),
+    ]
+    positive: Annotated[
+        Value | None,
+        Option(
+            "The class whose rate each leaf gives. Default: the tree's positive one or, of more "
+            "than two, each leaf's own answer.",
+            metavar="CLASS",
+        ),
+    ]
