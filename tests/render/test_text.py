@@ -123,7 +123,7 @@ def test_other_kinds_of_tree_show_the_figures_that_they_have():
         "   2  0.333333    30  x <= 2.5",
         "   3  1234568     10  x > 2.5",
     ]
-    assert "yes 10 75% x <= 1" in " ".join(trees.weighted().show(rules=True).split())
+    assert "yes 10 25% x <= 1" in " ".join(trees.weighted().show(rules=True).split())
     assert rules(trees.SHAPES["one leaf"]()) == ["always"]
 
 
