@@ -23,6 +23,7 @@ from dtree_export.support import files
 from dtree_export.support.formatting import counted, named
 from dtree_export.tables.options import TableOptions
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, Outcome
+from dtree_export.verify.table_rows import TableRow, table_rows, tidied_feature
 from dtree_export.verify.test_rows import Row, derived_rows
 
 
@@ -48,6 +49,12 @@ class Verdict:
     # Whether the code's header names another tree.
     is_stale: bool = False
     wrong_list: str | None = None
+    # The table's rows that the code does not answer as `predict` does, as only a table command
+    # can tidy them, and one such cell.
+    untidy: int = 0
+    untidy_cell: str | None = None
+    # The table's rows that the language's types cannot hold.
+    left_out: int = 0
 
     def __bool__(self) -> bool:
         return self.ok
@@ -67,6 +74,14 @@ class Verdict:
                 f"  code: {self.difference.found}",
             ]
         lines += [self.wrong_list] if self.wrong_list else []
+        if self.untidy:
+            lines.append(
+                f"It does not answer as predict does on {counted(self.untidy, 'row')} of the table, "
+                f"with cells that only the table commands can tidy, such as {self.untidy_cell}."
+            )
+        if self.left_out:
+            rows = counted(self.left_out, "row")
+            lines.append(f"Left out {rows} of the table that the code's types cannot hold.")
         stale = ["Its header names another version of the tree. Export it again."]
         return "\n".join(lines + stale if self.is_stale else lines)
 
@@ -97,13 +112,8 @@ def verify(
     if stem is None and (declared := re.search(r"(?m)^public final class (\w+)", text)):
         stem = declared[1]
     emitter = emitter_for(model, settings, stem)
-    rows = derived_rows(model, settings)
-    if data is not None:
-        from dtree_export.predict.batch import checked_rows
-
-        # A row with an unseen value is worth running too: the code must refuse it.
-        rows += checked_rows(model, data, "fallback", options or {})
-    (verdict,) = verify_jobs([Job(emitter, text, rows)])
+    table = [] if data is None else list(table_rows(model, data, options or {}))
+    (verdict,) = verify_jobs([Job(emitter, text, derived_rows(model, settings), table)])
     return replace(verdict, is_stale=header[1] != digest(model))
 
 
@@ -113,12 +123,15 @@ def verify_jobs(jobs: Sequence[Job]) -> list[Verdict]:
     module = importlib.import_module(f"dtree_export.verify.runners.{options.language}")
     with files.reporting("write to", "a temporary folder"), tempfile.TemporaryDirectory() as folder:
         runner: BaseRunner = module.Runner(Path(folder), options.dialect)
-        jobs = [replace(job, rows=_passable(runner, job)) for job in jobs]
+        given, jobs = jobs, [_passable(runner, job) for job in jobs]
         try:
             outcomes = runner.run(jobs)
         except CodeFailure as failure:
             return [Verdict(False, 0, failure=str(failure), ran_with=runner.title)] * len(jobs)
-    verdicts = [_judge(runner, job, found) for job, found in zip(jobs, outcomes, strict=True)]
+    verdicts = [
+        replace(_judge(runner, job, found), left_out=len(whole.table) - len(job.table))
+        for whole, job, found in zip(given, jobs, outcomes, strict=True)
+    ]
     for number, lists in runner.lists.items():
         if wrong := _wrong_list(jobs[number].emitter.model, *lists):
             verdicts[number] = replace(verdicts[number], ok=False, wrong_list=wrong)
@@ -137,19 +150,37 @@ def _wrong_list(model: Model, features: list[Value], classes: list[Value]) -> st
     return None
 
 
-def _passable(runner: BaseRunner, job: Job) -> list[Row]:
+def _passable(runner: BaseRunner, job: Job) -> Job:
+    """Keep the rows that a caller could pass, each as it would be passed."""
     used = job.emitter.model.used
-    return [row for row in job.rows if all(runner.holds(feature, row) for feature in used)]
+    rows = [row for row in job.rows if all(runner.holds(feature, row) for feature in used)]
+    handed = ((runner.handed(job, row), row.values) for row in job.table)
+    table = [TableRow(cells, values) for cells, values in handed if cells is not None]
+    return replace(job, rows=rows, table=table)
 
 
 def _judge(runner: BaseRunner, job: Job, outcomes: list[Outcome]) -> Verdict:
+    emitter = job.emitter
+    expected = [_expected(runner, emitter, row) for row in job.rows]
+    untidy = []
+    for row, found in zip(job.table, outcomes[len(job.rows) :], strict=True):
+        predicted = _expected(runner, emitter, row.values)
+        name = tidied_feature(emitter.model, row)
+        # Code cannot be blamed for tidying less than a table command, if `classify` does too.
+        expected.append(predicted if name is None else _expected(runner, emitter, row.cells))
+        if name is not None and not _agree(found, predicted):
+            untidy.append(f"{_shown(row.cells[name])} in {_shown(name)}")
     first, mismatches = None, 0
-    for row, found in zip(job.rows, outcomes, strict=True):
-        expected = _expected(runner, job.emitter, row)
-        if found != expected or _kind(found) != _kind(expected):
+    for cells, own, found in zip(job.all_rows, expected, outcomes, strict=True):
+        if not _agree(found, own):
             mismatches += 1
-            first = first or Difference(row, *(_told(job.emitter, x) for x in (expected, found)))
-    return Verdict(first is None, len(outcomes), mismatches, first, ran_with=runner.title)
+            first = first or Difference(cells, _told(emitter, own), _told(emitter, found))
+    verdict = Verdict(first is None, len(outcomes), mismatches, first, ran_with=runner.title)
+    return replace(verdict, untidy=len(untidy), untidy_cell=next(iter(untidy), None))
+
+
+def _agree(first: Outcome, second: Outcome) -> bool:
+    return first == second and _kind(first) == _kind(second)
 
 
 def _kind(outcome: Outcome) -> str | None:

@@ -14,7 +14,9 @@ from typing import Any, ClassVar, NamedTuple
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.generate import render
 from dtree_export.errors import ToolchainError
+from dtree_export.model.cells import SPACES, CellRule
 from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.verify.table_rows import TableRow
 from dtree_export.verify.test_rows import Row
 
 _BASE_SECONDS = 120
@@ -30,7 +32,15 @@ class Job:
 
     emitter: BaseEmitter
     text: str
+    # Rows on which it must answer as `classify` does.
     rows: Sequence[Row]
+    # The rows of a user's table, on which it must answer as `predict` does.
+    table: Sequence[TableRow] = ()
+
+    @property
+    def all_rows(self) -> list[Row]:
+        """What the code is handed, in the order of its outcomes."""
+        return [*self.rows, *(row.cells for row in self.table)]
 
 
 class Outcome(NamedTuple):
@@ -91,14 +101,26 @@ class BaseRunner:
         cell = row[feature.name]
         return cell is None or kind_of(cell) == feature.kind
 
+    def handed(self, job: Job, row: TableRow) -> Row | None:
+        """Return a table's row as a caller in this language would pass it, if one could."""
+        if self.is_dynamic:
+            return row.cells
+        model = job.emitter.model
+        filled = {
+            name: _field(model.rules[name], cell, row.values[name])
+            for name, cell in row.cells.items()
+        }
+        return filled if all(self.holds(feature, filled) for feature in model.used) else None
+
     def run(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
-        """Return an outcome for each row of each job."""
-        self.seconds += sum(len(job.text) / 10_000 + len(job.rows) / 500 for job in jobs)
+        """Return an outcome for each of each job's `all_rows`."""
+        sizes = [len(job.rows) + len(job.table) for job in jobs]
+        self.seconds += sum(len(job.text) for job in jobs) / 10_000 + sum(sizes) / 500
         outcomes = self.outcomes(jobs)
-        if len(outcomes) != sum(len(job.rows) for job in jobs):
+        if len(outcomes) != sum(sizes):
             raise CodeFailure("It did not give one answer for each row.")
         stream = iter(outcomes)
-        return [[next(stream) for _ in job.rows] for job in jobs]
+        return [[next(stream) for _ in range(size)] for size in sizes]
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
         """Feed the driver a line for each row: the job's number, then a word for each cell."""
@@ -108,7 +130,7 @@ class BaseRunner:
             names = [feature.name for feature in job.emitter.model.used]
             lines += [
                 " ".join([str(number), *(_word(row[n]) if n in row else "!" for n in names)]) + "\n"
-                for row in job.rows
+                for row in job.all_rows
             ]
         printed = self.call(command, "".join(lines)).splitlines()
         try:
@@ -145,6 +167,18 @@ class BaseRunner:
             status = f"{Path(command[0]).name} ended with status {process.returncode}."
             raise CodeFailure("\n".join([status, *(x[:200] for x in lines.splitlines()[:20])]))
         return printed.decode(errors="replace")
+
+
+def _field(rule: CellRule, cell: Value | None, value: Value | None) -> Value | None:
+    """Fill a typed field. Text goes in as it is, and the caller parses numbers and booleans."""
+    kind = rule.feature.kind
+    if cell is None or kind_of(cell) == kind:
+        return cell
+    if kind == "number" and isinstance(cell, str):
+        # A caller knows nothing of a marker such as -999, and passes it as any other number.
+        number = rule.parse(cell.strip(SPACES))
+        return value if number is None else number
+    return value
 
 
 # Words hold text as hexadecimal UTF-8 and numbers as their bits, so no driver parses or rounds.
