@@ -1,15 +1,18 @@
 """What a template is given: a plan, spelt in one language."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from dtree_export.codegen import layout
+from dtree_export.codegen import layout, reading
 from dtree_export.codegen.header import Settings, header
 from dtree_export.codegen.options import check_identifier
 from dtree_export.codegen.plan import Condition, plan
+from dtree_export.codegen.reading import NumberForm, Pairs
 from dtree_export.codegen.text import Namer, snake_case, upper_case
 from dtree_export.errors import OptionError, option
+from dtree_export.model.cells import MARKERS, NUMBER_MARKERS
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.interpreter import refuses_unseen
 from dtree_export.model.tree import Model, Node
@@ -28,13 +31,27 @@ class ValueTable(NamedTuple):
     values: tuple[Value, ...]
 
 
+class PairTable(NamedTuple):
+    """A named lookup from the spellings of one feature's values."""
+
+    name: str
+    pairs: Pairs
+
+
 class Field(NamedTuple):
-    """A feature, with the names of its variable and of the tables that check it."""
+    """A feature, with the names of its variable and of the tables that read it, if it has them."""
 
     feature: Column
     name: str
-    values: str | None
-    aliases: str | None
+    # Whether its unseen values are errors.
+    refuses: bool = False
+    values: str | None = None
+    # See `reading`.
+    folded: str | None = None
+    aliases: str | None = None
+    # Where a number may come as text: how it is written, and a number feature's own markers.
+    form: str | None = None
+    markers: str | None = None
 
 
 class Line(NamedTuple):
@@ -44,9 +61,16 @@ class Line(NamedTuple):
     depth: int
     text: str = ""
     remark: str = ""
-    # With --proba, the place in the classes and the probability of each label that has any.
+    # Where it gives probabilities, the place in the classes and the share of each that has any.
     shares: tuple[tuple[int, str], ...] = ()
     is_early: bool = False
+
+
+class Functions(NamedTuple):
+    """The functions that give the label, and any that give probabilities. The root's is first."""
+
+    label: list[list[Line]]
+    proba: list[list[Line]]
 
 
 class BaseEmitter:
@@ -59,10 +83,14 @@ class BaseEmitter:
     own_names: ClassVar[frozenset[str]] = frozenset()
     # The most comparisons, answers and probabilities in one function.
     function_size: ClassVar[float] = 400
-    # Whether a cell may have any type, so that text may be an alias of a number or a boolean.
+    # Whether a cell may have any type, so that a number may come as text and text as a number.
     is_dynamic: ClassVar[bool] = False
+    infinity: ClassVar[str]
+    # How to write an entry of a lookup, and a missing category in it.
+    pair: ClassVar[str] = "{}, {}"
+    blank: ClassVar[str] = '""'
     # How to reach a field, and to write each test of `{x}` against `{y}`. A key such as
-    # "string ==" is for one kind of value, and comes before "==".
+    # "category ==" is for one type of feature, "string ==" for one kind of value, and "==" for all.
     variable: ClassVar[str] = "row.{}"
     forms: ClassVar[Mapping[str, str]] = {}
     common_forms: ClassVar[Mapping[str, str]] = {
@@ -86,6 +114,8 @@ class BaseEmitter:
         self.forms_used: set[str] = set()
         # Complete once `functions` has been read.
         self.tables: list[ValueTable] = []
+        self.lookups: list[PairTable] = []
+        self.number_forms: dict[NumberForm, str] = {}
 
     def check_name(self, name: str, what: str) -> None:
         """Refuse a name that the user chose, if the language would not take it."""
@@ -124,7 +154,13 @@ class BaseEmitter:
             if value not in self._texts:
                 self._texts[value] = self.string(value)
             return self._texts[value]
-        return self.boolean(value) if isinstance(value, bool) else self.number(value)
+        if isinstance(value, bool):
+            return self.boolean(value)
+        if math.isinf(value):
+            # Only a marker can be infinite.
+            self.forms_used.add("infinity")
+            return "-" * (value < 0) + self.infinity
+        return self.number(value)
 
     @cached_property
     def label_kind(self) -> str:
@@ -148,8 +184,10 @@ class BaseEmitter:
         self.tables.append(ValueTable(self.table_name(feature, role), feature, values))
         return self.tables[-1].name
 
-    def declare_aliases(self, feature: Column) -> str:
-        return self.table_name(feature, "aliases")
+    def declare_pairs(self, feature: Column, pairs: Pairs, role: str) -> str:
+        """Add a lookup, and return how code refers to it."""
+        self.lookups.append(PairTable(self.table_name(feature, role), pairs))
+        return self.lookups[-1].name
 
     def table_name(self, feature: Column, role: str) -> str:
         return self._table_name(feature.name, self.table_style, role)
@@ -164,37 +202,111 @@ class BaseEmitter:
         used = {feature.name for feature in self.model.used}
         fields = {}
         for feature in self.model.features:
-            values = aliases = None
-            if feature.name in used and self.lists_values(feature):
-                values = self.declare(feature, feature.values, "values")
-            if feature.name in used and self.aliases(feature):
-                aliases = self.declare_aliases(feature)
-            name = namer(feature.name, self.field_style)
-            fields[feature.name] = Field(feature, name, values, aliases)
+            field = Field(feature, namer(feature.name, self.field_style))
+            fields[feature.name] = self._with_tables(field) if feature.name in used else field
         return fields
+
+    def _with_tables(self, field: Field) -> Field:
+        feature = field.feature
+        rule = self.model.rules[feature.name]
+        if self.is_dynamic and feature.kind == "number":
+            form = reading.number_form(rule)
+            if form not in self.number_forms:
+                self.number_forms[form] = self._table_name("number form", self.table_style)
+            field = field._replace(form=self.number_forms[form])
+        if feature.type == "number":
+            markers = reading.own_markers(rule) if self.is_dynamic else ()
+            return field._replace(
+                markers=self.declare(feature, markers, "markers") if markers else None
+            )
+        if not self.is_dynamic and feature.kind != "string":
+            refuses = self.lists_values(feature)
+            has_table = refuses and feature.kind == "number"
+            values = self.declare(feature, feature.values, "values") if has_table else None
+            return field._replace(refuses=refuses, values=values)
+        values = self.declare(feature, feature.values, "values")
+        folded, aliases = self.folded(feature), reading.aliases(rule)
+        return field._replace(
+            refuses=refuses_unseen(feature, self.options.unseen),
+            values=values,
+            folded=None if folded is None else self.declare_pairs(feature, folded, "folded"),
+            aliases=self.declare_pairs(feature, aliases, "aliases") if aliases else None,
+        )
+
+    def folded(self, feature: Column) -> Pairs | None:
+        """Return the lookup by lower case, if one is needed. It takes numbers and booleans too."""
+        rule = self.model.rules[feature.name]
+        return reading.folded(rule) + (reading.scalars(rule) if self.is_dynamic else []) or None
 
     @cached_property
     def used(self) -> list[Field]:
         return [self.fields[feature.name] for feature in self.model.used]
 
+    @cached_property
+    def categories(self) -> list[Field]:
+        """The fields whose spellings are looked up."""
+        kinds = ("string", "number", "boolean") if self.is_dynamic else ("string",)
+        return [x for x in self.used if x.feature.values and x.feature.kind in kinds]
+
+    @cached_property
+    def numbers(self) -> list[Field]:
+        return [field for field in self.used if field.feature.type == "number"]
+
+    def has(self, part: str) -> bool:
+        """Whether any of `categories` has such a part of a `Field`, so that the code needs it."""
+        return any(getattr(field, part) for field in self.categories)
+
+    @property
+    def parts(self) -> list[str]:
+        """The tables that the function which reads a category takes."""
+        return [part for part in ("values", "folded", "aliases") if self.has(part)]
+
+    @property
+    def refusal(self) -> str | None:
+        """What the code refuses, for a comment, or None if it answers for any category."""
+        if not any(field.refuses for field in self.used):
+            return None
+        is_mixed = self.options.unseen == "auto" and any(x.open for x in self.model.used)
+        return "an unseen category" + ", unless its feature is open" * is_mixed
+
+    @property
+    def usual_markers(self) -> list[str]:
+        return self.literals(["", *sorted(MARKERS)])
+
+    @property
+    def usual_number_markers(self) -> list[str]:
+        return self.literals(["", *sorted(NUMBER_MARKERS)])
+
+    @cached_property
+    def marker_tests(self) -> dict[str, str]:
+        """Where fields have types, the test that a number means missing, by the feature's name."""
+        tests = {}
+        for feature in () if self.is_dynamic else self.model.used:
+            numbers = reading.missing_numbers(self.model.rules[feature.name])
+            if numbers and feature.kind == "number":
+                tests[feature.name] = self.condition(Condition(feature, "in", values=numbers))
+        return tests
+
     def lists_values(self, feature: Column) -> bool:
-        """Whether the check of a feature needs its values."""
+        """Whether a value of the feature's own type may have to be refused."""
         is_complete = feature.kind == "boolean" and len(feature.values) == 2
         is_strict = refuses_unseen(feature, self.options.unseen)
         return feature.type == "category" and is_strict and not is_complete
 
-    def aliases(self, feature: Column) -> Mapping[str, Value | None]:
-        return feature.aliases if self.is_dynamic or feature.kind == "string" else {}
-
     @cached_property
-    def functions(self) -> list[list[Line]]:
-        """The lines of each function that the tree is cut into, the root's first."""
-        chain = plan(self.model, self.options.unseen)
-        _ = self.fields  # The checks' tables come first.
-        parts = layout.functions(chain, self.function_size, self.options.proba)
-        return [[self._line(statement) for statement in statements] for statements in parts]
+    def functions(self) -> Functions:
+        """The lines of each function that the tree is cut into."""
+        _ = self.fields, self.marker_tests  # The checks' tables come first.
+        return Functions(
+            self._functions(False), self._functions(True) if self.options.proba else []
+        )
 
-    def _line(self, statement: layout.Statement) -> Line:
+    def _functions(self, proba: bool) -> list[list[Line]]:
+        chain = plan(self.model, self.options.unseen, proba)
+        parts = layout.functions(chain, self.function_size, proba)
+        return [[self._line(statement, proba) for statement in part] for part in parts]
+
+    def _line(self, statement: layout.Statement, proba: bool) -> Line:
         if statement.condition:
             return Line(statement.kind, statement.depth, self.condition(statement.condition))
         if statement.node is None:
@@ -202,11 +314,11 @@ class BaseEmitter:
                 statement.kind, statement.depth, str(statement.part), is_early=statement.is_early
             )
         node = statement.node
-        shares = [(i, repr(share)) for i, share in self.shares(node)] if self.options.proba else []
-        label = self.label(node.prediction)
-        return Line(
-            "answer", statement.depth, label, remark(node), tuple(shares), statement.is_early
-        )
+        line = Line("answer", statement.depth, is_early=statement.is_early)
+        if proba:
+            shares = tuple((place, repr(share)) for place, share in self.shares(node))
+            return line._replace(shares=shares, remark=_size(node))
+        return line._replace(text=self.label(node.prediction), remark=remark(node))
 
     def shares(self, node: Node) -> list[tuple[int, float]]:
         """The place in the classes and the probability of each label that has any."""
@@ -218,10 +330,15 @@ class BaseEmitter:
 
     def form(self, key: str, feature: Column, y: str = "") -> str:
         """Write one test of a feature."""
-        self.forms_used.add(special := f"{feature.kind} {key}")
+        keys = (f"{feature.type} {key}", f"{feature.kind} {key}")
+        self.forms_used.add(special := keys[0] if keys[0] in self.forms else keys[1])
         pattern = self.forms.get(special) or self.forms.get(key) or self.common_forms[key]
         x = self.variable.format(self.fields[feature.name].name)
         return pattern.format(x=x, y=y, name=self.name)
+
+    @property
+    def tests_missing_numbers(self) -> bool:
+        return not self.forms_used.isdisjoint({"number missing", "number present"})
 
     def condition(self, condition: Condition) -> str:
         feature, test = condition.feature, condition.test
@@ -276,9 +393,34 @@ class BaseEmitter:
         items = list(items)
         if len(start) + sum(len(item) + 2 for item in items) + len(end) <= _LINE_WIDTH:
             return start + ", ".join(items) + end
+        return self._broken(start, items, end, comma)
+
+    def _broken(self, start: str, lines: list[str], end: str, comma: str) -> str:
         margin = start[: len(start) - len(start.lstrip())]
-        lines = ",\n".join(margin + self.indent + item for item in items)
-        return f"{start}\n{lines}{comma}\n{margin}{end}"
+        body = ",\n".join(margin + self.indent + line for line in lines)
+        return f"{start}\n{body}{comma}\n{margin}{end}"
+
+    def packed(self, start: str, items: Iterable[str], end: str, comma: str = ",") -> str:
+        """Write a list that nobody reads down, with as many items on a line as fit."""
+        margin = start[: len(start) - len(start.lstrip())] + self.indent
+        items, lines = list(items), list[str]()
+        if len(start) + len(", ".join(items)) + len(end) <= _LINE_WIDTH:
+            return start + ", ".join(items) + end
+        for item in items:
+            if lines and len(margin + lines[-1] + item) + 3 <= _LINE_WIDTH:
+                lines[-1] += f", {item}"
+            else:
+                lines.append(item)
+        return self._broken(start, lines, end, comma)
+
+    def pairs(self, pairs: Pairs) -> list[str]:
+        """Write each entry of a lookup."""
+        return [
+            self.pair.format(
+                self.literal(key), self.blank if value is None else self.literal(value)
+            )
+            for key, value in pairs
+        ]
 
     def literals(self, values: Iterable[Value]) -> list[str]:
         return [self.literal(value) for value in values]
@@ -286,6 +428,16 @@ class BaseEmitter:
     @property
     def class_literals(self) -> list[str]:
         return [self.label(value) for value in self.model.target.values]
+
+
+def _size(node: Node) -> str:
+    """Say what probabilities rest on."""
+    rows = "" if node.stats.size is None else counted(node.stats.size, "row")
+    return _noting_stop(node, rows)
+
+
+def _noting_stop(node: Node, rows: str) -> str:
+    return f"no branch{rows and ': '}{rows}" if node.children else rows
 
 
 def remark(node: Node) -> str:
@@ -297,4 +449,4 @@ def remark(node: Node) -> str:
     if node.stats.weights:
         share = percent((node.stats.shares or {}).get(node.prediction, 0))
         rows += f"{rows and ', '}{share} by weight"
-    return f"no branch{rows and ': '}{rows}" if node.children else rows
+    return _noting_stop(node, rows)

@@ -94,12 +94,17 @@ def whole_domains(model: Model) -> dict[str, ValueSet]:
     return {feature.name: present(feature, missing=True) for feature in model.used}
 
 
-def plan(model: Model, unseen: Unseen) -> Chain:
-    """Return a tree's conditions, less those that no checked row can meet or fail."""
-    return _chain(model, model.root, whole_domains(model), unseen)
+def plan(model: Model, unseen: Unseen, proba: bool = False) -> Chain:
+    """Return a tree's conditions, less those that no checked row can meet or fail.
+
+    Unless the plan is for probabilities, splits that change no label are left out too.
+    """
+    return _chain(model, model.root, whole_domains(model), unseen, proba)
 
 
-def _chain(model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen) -> Chain:
+def _chain(
+    model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen, proba: bool
+) -> Chain:
     if node.split is None:
         return Chain((), node)
     feature = model.by_name[node.split.feature]
@@ -109,10 +114,21 @@ def _chain(model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unsee
     for child, taken in zip([*node.children, None], sets, strict=True):
         domains[feature.name] = own = narrowed(feature, domain, taken, unseen)
         if not is_empty(own):
-            chain = _chain(model, child, domains, unseen) if child else Chain((), node)
+            chain = _chain(model, child, domains, unseen, proba) if child else Chain((), node)
             routed.append((_Route(child, taken, own), chain))
     domains[feature.name] = domain
-    return _ordered(feature, routed, unseen)
+    chain = _ordered(feature, routed, unseen)
+    if chain.arms and not proba and _has_one_label(chain):
+        # A leaf with the node's own rows, whose label need not be the node's.
+        return Chain((), Node(chain.node.prediction, node.stats))
+    return chain
+
+
+def _has_one_label(chain: Chain) -> bool:
+    """The chains below have been cut already, so one that still has arms has several labels."""
+    # By their spelling, as code returns 1 and 1.0 as they are written.
+    label = repr(chain.node.prediction)
+    return all(not then.arms and repr(then.node.prediction) == label for _, then in chain.arms)
 
 
 def _ordered(feature: Column, routed: list[tuple[_Route, Chain]], unseen: Unseen) -> Chain:

@@ -52,6 +52,11 @@ def plain(value: Any) -> object:
     return None if type(value).__name__ in ("NAType", "NaTType") else value
 
 
+def lower_case(text: str) -> str:
+    """Put a text's ASCII letters in lower case."""
+    return text.lower() if text.isascii() else text.translate(_LOWER_CASE)
+
+
 def as_marker(text: str) -> str | float:
     """Return a marker as `missing` holds it: -999 as a number, and any other spelling as text."""
     is_number = _PLAIN_NUMBER.fullmatch(text) and as_text(float(text)) == text
@@ -84,6 +89,9 @@ class CellRule:
         self.decimal = feature.decimal or "."
         # The signs that its numbers may carry.
         self.units = UNITS if feature.unit == ANY_UNIT else feature.unit or ""
+        # What to take out of a number's text, to leave its sign, digits and decimal mark.
+        self.dropped = f" {OTHER_MARK[self.decimal]}{self.units}"
+        self.usual_markers = (NUMBER_MARKERS if feature.kind == "number" else MARKERS) | {""}
 
     def read(self, raw: Any) -> Value | None:
         """Return a cell's value, or None if it is missing.
@@ -131,7 +139,7 @@ class CellRule:
             return None
         if self.feature.kind == "number" and (number := self.parse(text)) is not None:
             return self._category_of_number(number)
-        return self.by_word.get(text.translate(_LOWER_CASE), text)
+        return self.by_word.get(lower_case(text), text)
 
     def _category_of_number(self, number: float) -> Value | None:
         if number in self.by_number:
@@ -144,14 +152,13 @@ class CellRule:
     def fold(self, text: str) -> str:
         """Trim a text and, unless case tells values apart, put its ASCII letters in lower case."""
         text = text.strip(SPACES)
-        return text if self.feature.keep_case else text.translate(_LOWER_CASE)
+        return text if self.feature.keep_case else lower_case(text)
 
     def parse(self, text: str) -> float | None:
         """Return the number that a trimmed text spells, if it does."""
         if not self._compiled.fullmatch(text):
             return None
-        digits = re.sub(f"[ {OTHER_MARK[self.decimal]}{self.units}]", "", text)
-        return float(digits.replace(",", "."))
+        return float(re.sub(f"[{self.dropped}]", "", text).replace(",", "."))
 
     @property
     def wanted(self) -> str:
@@ -185,16 +192,15 @@ class CellRule:
 
     @cached_property
     def folded(self) -> Mapping[str, Value]:
-        """Those again, by what `fold` makes of them."""
-        pairs = self.exact.items()
-        return unambiguous((self.fold(text), value) for text, value in pairs if value is not None)
+        """Those again, by what `fold` makes of them. Blank text stays missing."""
+        pairs = ((self.fold(text), value) for text, value in self.exact.items())
+        return unambiguous((key, value) for key, value in pairs if key and value is not None)
 
     @cached_property
     def markers(self) -> frozenset[str]:
         """The trimmed texts that mean missing."""
-        usual = NUMBER_MARKERS if self.feature.kind == "number" else MARKERS
         own = [as_text(marker).strip(SPACES) for marker in self.feature.missing]
-        return usual.union(own, [""])
+        return self.usual_markers.union(own)
 
     @cached_property
     def missing_numbers(self) -> frozenset[float]:
@@ -206,7 +212,7 @@ class CellRule:
     def by_word(self) -> Mapping[str, Value]:
         """For a yes-or-no feature, the value of each usual spelling in lower case."""
         values = self.feature.values[:3]
-        words = {as_text(x).strip(SPACES).translate(_LOWER_CASE): x for x in values}
+        words = {lower_case(as_text(x).strip(SPACES)): x for x in values}
         if len(words) < len(values) or not any(words.keys() <= set(x) for x in YES_NO_PAIRS):
             return {}
         meant = {TRUTHS[word]: value for word, value in words.items()}
@@ -215,7 +221,7 @@ class CellRule:
     @cached_property
     def by_truth(self) -> Mapping[bool, Value]:
         """The category that each boolean stands for, if any."""
-        spelt = unambiguous((key.translate(_LOWER_CASE), x) for key, x in self.folded.items())
+        spelt = unambiguous((lower_case(key), x) for key, x in self.folded.items())
         words = spelt | dict(self.by_word)
         return {truth: words[as_text(truth)] for truth in (False, True) if as_text(truth) in words}
 

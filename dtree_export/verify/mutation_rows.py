@@ -8,6 +8,7 @@ differently.
 import math
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import attrgetter
 
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.plan import Chain, Condition, narrowed, plan, whole_domains
@@ -38,13 +39,18 @@ _CANDIDATES = 100
 
 def mutation_boxes(model: Model, options: Settings) -> Iterator[Box]:
     """Yield a box of rows for each answer in the code, and for each way to miswrite a condition."""
-    root, whole = plan(model, options.unseen), whole_domains(model)
-    return _Finder(root, whole, options).visit(root, whole, ())
+    whole = whole_domains(model)
+    for proba in (False, True) if options.proba else (False,):
+        root = plan(model, options.unseen, proba)
+        answer = model.probabilities if proba else attrgetter("prediction")
+        yield from _Finder(root, whole, options, answer).visit(root, whole, ())
 
 
 class _Finder:
-    def __init__(self, root: Chain, whole: Box, options: Settings) -> None:
-        self.root, self.whole, self.options = root, whole, options
+    def __init__(
+        self, root: Chain, whole: Box, options: Settings, answer: Callable[[Node], object]
+    ) -> None:
+        self.root, self.whole, self.options, self.answer = root, whole, options, answer
         self.steps = _STEPS + _STEPS_PER_ANSWER * root.answers
         dialect = DIALECTS.get(options.dialect or "")
         self.is_flat = dialect is not None and root.answers <= dialect.max_flat
@@ -92,9 +98,7 @@ class _Finder:
         yield chain, box
 
     def _differ(self, first: Node, second: Node) -> bool:
-        if first.prediction != second.prediction:
-            return True
-        return self.options.proba and first.stats.shares != second.stats.shares
+        return self.answer(first) != self.answer(second)
 
     def _differing(self, then: Chain, chain: Chain, start: int) -> Search:
         """Search for rows that `then` answers otherwise than a chain's arms from `start` do."""

@@ -3,15 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dtree_export.errors import WrongTypeError
 from dtree_export.model.cells import plain
 from dtree_export.model.columns import Value
 from dtree_export.model.tree import Model
-from dtree_export.predict.batch import open_stream
-from dtree_export.predict.match_columns import place_of
-from dtree_export.tables.names import Names
 from dtree_export.tables.options import TableOptions
 from dtree_export.verify.test_rows import Row
 
@@ -27,7 +22,14 @@ class TableRow(NamedTuple):
 
 
 def table_rows(model: Model, data: Any, options: TableOptions) -> Iterator[TableRow]:
-    """Yield every row. One with an unseen value is worth running too: code may have to refuse it."""
+    """Yield every row, even one with an unseen value, which the code may have to refuse."""
+    # These are slow to load, and most runs have no table.
+    import numpy as np
+
+    from dtree_export.predict.batch import open_stream
+    from dtree_export.predict.match_columns import place_of
+    from dtree_export.tables.names import Names
+
     with open_stream(model, data, "fallback", options, whole_rows=True) as stream:
         names = Names(stream.names, stream.source.name)
         blank = None if stream.source.typed else ""

@@ -46,7 +46,7 @@ class Verdict:
     difference: Difference | None = None
     failure: str | None = None
     ran_with: str = ""
-    # Whether the code's header names another tree.
+    # Whether the code's header names another tree, as that of a release before dtree/2 does.
     is_stale: bool = False
     wrong_list: str | None = None
     # The table's rows that the code does not answer as `predict` does, as only a table command
@@ -75,14 +75,15 @@ class Verdict:
             ]
         lines += [self.wrong_list] if self.wrong_list else []
         if self.untidy:
+            rows = counted(self.untidy, "row")
             lines.append(
-                f"It does not answer as predict does on {counted(self.untidy, 'row')} of the table, "
-                f"with cells that only the table commands can tidy, such as {self.untidy_cell}."
+                f"On {rows} of the table it does not answer as predict does, because only the "
+                f"table commands can tidy such cells as {self.untidy_cell}."
             )
         if self.left_out:
             rows = counted(self.left_out, "row")
             lines.append(f"Left out {rows} of the table that the code's types cannot hold.")
-        stale = ["Its header names another version of the tree. Export it again."]
+        stale = ["It is from another version of the tree, or of dtree-export. Export it again."]
         return "\n".join(lines + stale if self.is_stale else lines)
 
 

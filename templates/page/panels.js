@@ -57,7 +57,7 @@ function answer() {
   fields.forEach((field, index) => (field.ariaInvalid = cells[index] === undefined));
   const wrong = cells.indexOf(undefined);
   if (wrong >= 0) {
-    report(`${features[wrong].name} must be a number such as 1250.5, or empty.`, "wrong");
+    report(`${features[wrong].name} must be ${features[wrong].wanted}, or empty.`, "wrong");
     return light(null);
   }
   const trail = trailOf(cells), end = trail.at(-1);

@@ -1,4 +1,4 @@
-// The tree, and the rule that turns a row into an answer. Labels reach the page only as text.
+// The tree, and the walk from a row to its answer. Labels reach the page only as text.
 const data = JSON.parse(document.getElementById("data").textContent);
 const { nodes, features } = data;
 const root = nodes[0];
@@ -9,31 +9,23 @@ for (const node of nodes) {
   node.depth = node.parent ? node.parent.depth + 1 : 0;
   node.position = node.parent ? node.parent.children.push(node) : 1;
 }
-for (const feature of features) {
+features.forEach((feature, index) => {
+  Object.assign(feature, readers[index], { values: [...readers[index].values] });
   feature.places = new Map(feature.values.map((value, place) => [value, place]));
-  feature.aliases = new Map(feature.aliases);
-}
+});
 
 const UNSEEN = -1;
-const NUMBER = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$/i;
-
-// A typed number, or undefined if the text is not one.
-function numberOf(text) {
-  const plain = text.trim().replace("−", "-");
-  return NUMBER.test(plain) ? Number(plain.replace(/inf(inity)?/i, "Infinity")) : undefined;
-}
 
 // A typed cell: null if missing, a number, a category's place in `values`, or undefined if wrong.
 function cellOf(feature, text) {
-  if (!feature.values.length) return text.trim() ? numberOf(text) : null;
-  for (const typed of [text, text.trim()]) {
-    const value = feature.aliases.has(typed) ? feature.aliases.get(typed) : typed;
-    if (!value) return null;
-    if (feature.places.has(value)) return feature.places.get(value);
+  try {
+    const value = feature.read(text);
+    if (value === null || Number.isNaN(value)) return null;
+    return feature.values.length ? (feature.places.get(value) ?? UNSEEN) : value;
+  } catch (error) {
+    if (error instanceof TypeError) return undefined;
+    throw error;
   }
-  if (feature.kind !== "number") return UNSEEN;
-  const number = numberOf(text);
-  return number === undefined ? number : feature.values.findIndex((value) => +value === number);
 }
 
 function choose(node, cell) {

@@ -8,7 +8,7 @@ import pytest
 
 import dtree_export as dt
 from dtree_export.codegen.generate import emitter_for
-from dtree_export.codegen.header import read_header
+from dtree_export.codegen.header import Settings, read_header
 from dtree_export.codegen.options import DIALECTS
 from dtree_export.codegen.targets import LANGUAGES
 from dtree_export.errors import ToolchainError
@@ -28,7 +28,7 @@ STRICT = {
 }
 
 
-def job(tree, target, unseen="error", proba=False, name=None, rows=None):
+def job(tree, target, unseen="auto", proba=False, name=None, rows=None):
     """`tree` is a Tree or a document. With `proba`, it has probabilities if it can."""
     tree = tree if isinstance(tree, dt.Tree) else dt.load(tree)
     proba = proba and all(node.stats.counts for node, _ in walk(tree.model.root))
@@ -37,7 +37,21 @@ def job(tree, target, unseen="error", proba=False, name=None, rows=None):
         text = tree.export(**to, unseen=unseen, proba=proba, name=name)
     options, _ = read_header(text)
     source = emitter_for(tree.model, options, None)
-    return Job(source, text, derived_rows(tree.model, options) if rows is None else rows)
+    if rows is None:
+        rows = _derived(tree, options.unseen, options.proba, options.dialect)
+    return Job(source, text, rows)
+
+
+_DERIVED = {}
+
+
+def _derived(tree, unseen, proba, dialect):
+    """They are the same for every language but SQL. Keeping the tree keeps its id taken."""
+    key = id(tree), unseen, proba, dialect
+    if key not in _DERIVED:
+        options = Settings("sql" if dialect else "python", unseen, proba, dialect=dialect)
+        _DERIVED[key] = tree, derived_rows(tree.model, options)
+    return _DERIVED[key][1]
 
 
 def verdicts(jobs, **env):

@@ -6,14 +6,22 @@ from dataclasses import replace
 
 import pytest
 
+import dtree_export as dt
 from tests.codegen.running import TARGETS, WARNINGS, assert_agree, job, verdicts
 from tests.codegen.trees import TEXT_TRAPS, TRAPS
-from tests.random_trees import random_document, random_row
+from tests.random_trees import random_document, random_row, untidy_row
 from tests.support import cases
 
 CASES = {param.id: param.values[0] for param in cases("valid")}
 SEEDS = [f"seed {seed}" for seed in range(20)]
+UNTIDY_SEEDS = SEEDS[5:]
+_LONG_CODES = [{"k": cell} for cell in (2**53, 2**53 + 1, 10**22, 1e22)]
 NAMES = [*CASES, *TRAPS, *SEEDS]
+
+
+@functools.cache
+def _trees():
+    return [(name, dt.load(document), rows) for name, document, rows in _documents()]
 
 
 def _documents():
@@ -22,14 +30,15 @@ def _documents():
         rows = [example["row"] for example in case["rows"]]
         yield name, case["tree"], [r for r in rows if list not in map(type, r.values())]
     for name, document in TRAPS.items():
-        yield name, document, []
+        yield name, document, _LONG_CODES if "large number" in name else []
     for name in SEEDS:
         rng = random.Random(name)
-        document = random_document(rng)
+        document = random_document(rng, untidy=name in UNTIDY_SEEDS)
         for feature in document["features"]:
             # Spark would take it for "µ".
             document = _renamed(document, "μ", "mu") if feature["name"] == "μ" else document
-        yield name, document, [random_row(rng, document) for _ in range(50)]
+        draws = [random_row, untidy_row] * 30
+        yield name, document, [draw(rng, document) for draw in draws]
 
 
 def _renamed(part, old, new):
@@ -44,17 +53,19 @@ def _renamed(part, old, new):
 def all_jobs(target):
     """Return (name, job) pairs. Those that fail on an unseen value also have probabilities."""
     jobs = []
-    for name, document, rows in _documents():
-        for unseen in _settings(name, document):
-            made = job(document, target, unseen, unseen == "error", f"tree{len(jobs)}")
+    for name, tree, rows in _trees():
+        for unseen in _settings(name, tree.model.used):
+            made = job(tree, target, unseen, unseen == "error", f"tree{len(jobs)}")
             jobs.append((name, replace(made, rows=[*made.rows, *rows])))
     return jobs
 
 
-def _settings(name, document):
+def _settings(name, features):
     if name in SEEDS:
-        return [("error", "fallback")[SEEDS.index(name) % 2]]
-    has_categories = any("values" in feature for feature in document["features"])
+        return [("error", "fallback", "auto")[SEEDS.index(name) % 3]]
+    if any(feature.open for feature in features):
+        return ["error", "auto"]
+    has_categories = any(feature.values for feature in features)
     return ["error", "fallback"] if has_categories and name not in TEXT_TRAPS else ["error"]
 
 

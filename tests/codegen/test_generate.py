@@ -97,6 +97,22 @@ def test_conditions_that_no_row_can_meet_are_left_out():
     assert "x <= 9" not in text and "x > 9" not in text and "x <= 5" in text
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_predict_leaves_out_splits_that_change_no_label(target):
+    text = job(trees.idle_splits(), target).text
+    assert "26 of 32 rows" in text and "20 of 21 rows" not in text
+
+
+def test_probabilities_keep_those_splits_and_every_cell_is_still_checked():
+    code = {}
+    exec(dt.load(trees.idle_splits()).export(proba=True), code)
+    risks = [code["predict_proba"]({"x": 1, "k": k})["b"] for k in "pq"]
+    parent = (6 + 2 * 15 / 42) / 34
+    assert risks == pytest.approx([(1 + 2 * parent) / 23, (5 + 2 * parent) / 13])
+    with pytest.raises(ValueError, match="has not seen"):
+        code["predict"]({"x": 1, "k": "r"})
+
+
 def test_java_is_never_misread_in_another_encoding(tmp_path):
     need(shutil.which("javac"), "a JDK")
     assert dt.load(trees.with_texts(["é", "清"])).export("java").isascii()

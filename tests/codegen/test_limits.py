@@ -44,13 +44,15 @@ def test_sql_names_its_limit(dialect, leaves):
 
 @functools.cache
 def many_values():
-    values = [f"v{n}" for n in range(50_000)]
-    return dt.load(trees.two_large_sets(values, {v.upper(): v for v in values[:4100]}))
+    # Those with letters fill a lookup by lower case too.
+    values = [f"v{n}" if n < 4100 else f"{n}-" for n in range(50_000)]
+    return dt.load(trees.two_large_sets(values, {f"w{v}": v for v in values[:2100]}))
 
 
 @pytest.mark.parametrize("target", [*PROGRAMS, "sqlite"])
 def test_50000_categories(target):
-    cells = [*(f"v{n}" for n in range(0, 50_000, 499)), "v49999", "V0", "V4099", "V4100", None]
+    values = many_values().model.features[0].values
+    cells = [*values[::499], values[-1], "V0", " V4099", "V4100", "wv0", "WV2099", None]
     assert_agree([job(many_values(), target, rows=[{"x": cell} for cell in cells])])
 
 

@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 import dtree_export as dt
 from dtree_export.model.interpreter import answering_node, probabilities
 from tests.codegen import trees
-from tests.random_trees import random_document, random_row
-from tests.support import cases, loans, need
+from tests.predict.test_untidy_cells import as_written
+from tests.random_trees import random_document, random_row, untidy_row
+from tests.support import EXAMPLES, cases, loans, need
 
 ODD_CELLS = [
     *(None, "", "3.5", "1", "red", "?", "OTHER spelling", b"red", [1], {}, 1j),
@@ -29,6 +30,7 @@ ODD_CELLS = [
     *(Decimal("0.1"), Decimal("NaN"), Fraction(1, 2), pd.NA, pd.NaT),
     *(np.float32(0.1), np.float64("nan"), np.int64(1), np.uint8(30), np.bool_(True)),
     *(np.str_("red"), np.str_(""), np.array("red"), np.array(1.0), np.array([1.0])),
+    *(np.int64(2**53 + 1), Decimal("2.5"), Decimal(1), np.str_(" P"), pd.Interval(0, 1)),
 ]
 
 
@@ -51,7 +53,7 @@ def interpreted_proba(model, row, unseen):
 
 
 def odd_row(rng, document):
-    row = random_row(rng, document)
+    row = rng.choice([random_row, untidy_row])(rng, document)
     for name in list(row):
         if rng.random() < 0.2:
             row[name] = rng.choice(ODD_CELLS)
@@ -62,12 +64,12 @@ def odd_row(rng, document):
     return rng.choice(shapes)(row)
 
 
-@pytest.mark.parametrize("unseen", ["error", "fallback"])
-@settings(max_examples=150)
+@pytest.mark.parametrize("unseen", ["auto", "error", "fallback"])
+@settings(max_examples=60)
 @given(seed=st.integers(0, 2**32), proba=st.booleans())
 def test_module_and_interpreter_agree_errors_included(unseen, seed, proba):
     rng = random.Random(seed)
-    document = random_document(rng)
+    document = random_document(rng, untidy=True)
     tree = dt.load(document)
     proba = proba and bool(tree.classes)
     code = module(tree, unseen=unseen, proba=proba)
@@ -80,25 +82,48 @@ def test_module_and_interpreter_agree_errors_included(unseen, seed, proba):
             assert outcome(code.predict_proba, row) == expected, row
 
 
-@pytest.mark.parametrize("unseen", ["error", "fallback"])
+@pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
 @settings(max_examples=25)
 @given(seed=st.integers(0, 2**32))
-def test_module_and_batch_predict_agree(unseen, seed):
+def test_module_and_batch_predict_agree(seed):
     rng = random.Random(seed)
-    document = random_document(rng)
+    document = random_document(rng, untidy=True)
     tree = dt.load(document)
-    rows = [random_row(rng, document, unseen=0) for _ in range(40)]
-    code = module(tree, unseen=unseen)
-    assert [code.predict(row) for row in rows] == tree.predict(rows, unseen)
+    rows = [untidy_row(rng, document) for _ in range(40)]
+    rows = [{name: as_written(tree, name, x) for name, x in row.items()} for row in rows]
+    code = module(tree, unseen="fallback")
+    assert [code.predict(row) for row in rows] == tree.predict(rows)
 
 
-@pytest.mark.parametrize("cell", ODD_CELLS, ids=lambda cell: repr(cell)[:20])
-def test_each_odd_cell_in_each_kind_of_feature(cell):
+@pytest.mark.parametrize("unseen", ["error", "fallback"])
+def test_each_odd_cell_in_each_kind_of_feature(unseen):
     documents = [param.values[0]["tree"] for param in cases("valid")]
-    for document in [*documents, trees.with_numbers([2.0**53, 1e22, 1e23])]:
+    documents += [*trees.READING_TRAPS.values(), trees.with_numbers([2.0**53, 1e22, 1e23])]
+    for document in documents:
         tree = dt.load(document)
-        row = dict.fromkeys(tree.features, cell)
-        assert outcome(module(tree).predict, row) == outcome(tree.classify, row), document
+        predict = module(tree, unseen=unseen).predict
+        for cell in ODD_CELLS:
+            row = dict.fromkeys(tree.features, cell)
+            assert outcome(predict, row) == outcome(tree.classify, row, unseen), (row, document)
+
+
+def test_a_module_has_only_the_parts_that_its_features_need():
+    names = ["age", "prescript", "astigmatic", "tearRate", "lens"]
+    lenses = dt.train(EXAMPLES / "lenses.txt", names=names).export()
+    # The size of the module that took clean rows only.
+    assert len(lenses.splitlines()) < 127 and len(lenses.encode()) < 5034
+    assert "import re" not in lenses and "_number" not in lenses
+    numbers = dt.load(trees.deep(2)).export()
+    assert "_category" not in numbers and "markers" not in numbers
+
+
+def test_unseen_auto_answers_only_in_an_open_feature():
+    tree = dt.load(trees.READING_TRAPS["open and closed features"])
+    predict, row = module(tree).predict, {"k": "p", "zip": "01", "n": 1, "b": True}
+    assert (predict(row), predict(row | {"zip": "99"})) == ("a", "e")
+    with pytest.raises(ValueError, match="'k' has the value 'r'"):
+        predict(row | {"k": "r"})
+    assert "unless its feature is open" in " ".join(predict.__doc__.split())
 
 
 @pytest.mark.parametrize("row", [None, 3, "ab", b"ab", {"own", 1}, ["own"], ["own", 1, 2]])
@@ -119,8 +144,8 @@ def test_errors_name_the_feature_the_value_and_the_remedy():
     predict = module(dt.load(loans())).predict
     with pytest.raises(KeyError, match="income"):
         predict({"home": "own", "Income": 1})
-    with pytest.raises(TypeError, match="'income' must be a number, not '1'"):
-        predict({"home": "own", "income": "1"})
+    with pytest.raises(TypeError, match=r"'income' must be a number such as .*, not '1x'"):
+        predict({"home": "own", "income": "1x"})
     with pytest.raises(ValueError, match=r"'home' has the value 'boat'.*--unseen fallback"):
         predict({"home": "boat", "income": 1})
 

@@ -143,6 +143,19 @@ def _dead_branches():
     return document([number("x"), category("k", "pqr")], root)
 
 
+def idle_splits():
+    """Below x = 5 every row gets "a", whatever its risk, though the node itself says "b"."""
+
+    def counted(node, a, b):
+        return node | {"counts": {"a": a, "b": b}}
+
+    sides = counted(leaf("a"), 20, 1), counted(leaf("a"), 6, 5)
+    rest = {"other": True, "missing": True} | sides[1]
+    low = counted(split("k", [{"in": ["p"]} | sides[0], rest], "b"), 26, 6)
+    root = counted(threshold("x", 5, low, counted(leaf("b"), 1, 9), "a", 0), 27, 15)
+    return document([number("x"), category("k", "pq")], root, "ab") | {"smoothing": 2}
+
+
 def _one_branch(feature, value, labels=("a", "b", "c")):
     tree = split(feature["name"], [{"in": [value]} | leaf(labels[0])], labels[-1])
     return document([number("unused"), feature], tree, labels)
@@ -150,6 +163,48 @@ def _one_branch(feature, value, labels=("a", "b", "c")):
 
 _GROUPS = two_large_sets([-0.0, *(n - 5.5 for n in range(12))], {"?": None, "zero": 0})
 
+
+def with_features(*features):
+    """Each value of each feature, and each kind of blank, changes the answer to some row."""
+    node = leaf("a")
+    for feature in features:
+        if "values" in feature:
+            first, *rest = feature["values"]
+            branches = [{"in": [x]} | leaf("bc"[n % 2]) for n, x in enumerate(rest)]
+            branches += [{"in": [first]} | node, {"missing": True} | leaf("d")]
+            node = split(feature["name"], branches, "e")
+        else:
+            node = threshold(feature["name"], 1000.5, node, leaf("b"), "d")
+    return document(list(features), node, "abcde")
+
+
+READING_TRAPS = {
+    "open and closed features": with_features(
+        category("k", "pq"),
+        category("zip", ["01", "A2"], open=True),
+        category("n", [1, 2.5], open=True, missing=[9]),
+        category("b", [True], open=True),
+    ),
+    "yes or no, where case is kept or a word is a marker": with_features(
+        category("k", ["Yes", "No"], keep_case=True),
+        category("m", ["y", "n"], missing=["f", 0]),
+        category("t", ["True", "False", "maybe"], keep_case=True),
+        category("d", ["0", "1", "2"]),
+    ),
+    "spellings that nearly clash": with_features(
+        category("k", ["aa", "AA", " b", "B ", " c"], aliases={" aa": " c", "nan": None}),
+        category("c", [" x", "X", "na"], keep_case=True, missing=["N.k."]),
+        category("n", [3, 4], aliases={"3.0": 4, "Three": 3}, decimal=",", unit="%"),
+    ),
+    "text that spells a large number": with_features(
+        category("k", ["9007199254740993", "1e+22", "inf", "5"], missing=[-1])
+    ),
+    "many markers, and infinite ones": with_features(
+        number("x") | {"missing": [0, -1, -9, -99, -999, "inf", "-inf", "none"]},
+        number("y") | {"missing": ["inf", 1.125], "decimal": ",", "unit": "€"},
+        number("z") | {"missing": [2**53]},
+    ),
+}
 TEXT_TRAPS = {
     "quotes and backslashes": with_texts(['"', "'", "''", "\\", "a\\", "\\'", "\\n", '"""', "`"]),
     "line breaks": with_texts(["a\nb", "a\rb", "a\r\nb", "\t", "\u2028", "\u2029", "\x85", "\x1a"]),
@@ -179,21 +234,28 @@ TEXT_TRAPS = {
     "names in other scripts": with_names(["纹理", "色泽", "größe", "ßeta", "возраст", "α", "나이"]),
     "names with quotes": with_names(['q"', "q'", "q`", "q\\", "q*/", "q\n", "q\r", "q.r", "{q}"]),
 }
-TRAPS = TEXT_TRAPS | {
-    "no features": document([], leaf("a")),
-    "one leaf, with probabilities": document(
-        [number("x")], leaf("a") | {"counts": {"a": 2, "c": 1}}
-    ),
-    "doubles keep every bit": with_numbers(awkward_doubles()),
-    "labels past 32 bits": _one_branch(category("x", "pq"), "p", (2**53, -(2**53), 3.0)),
-    "labels with fractions": _one_branch(category("x", "pq"), "p", (0.1, 2, 1e-7)),
-    "a boolean seen one way": _one_branch(category("x", [True]), True),
-    "branches that no row reaches": _dead_branches(),
-    "sets of numbers, and a zero with a sign": _GROUPS,
-    "sets sorted beyond ASCII": two_large_sets(["Z", "a", "é", "\uffee", "🌳", "清", "B", *"1234"]),
-    "depth 256": deep(),
-    "more features than a Java method has parameters": many_features(130),
-    "a split of 150 ways": many_ways(150),
-    "more answers than one function or flat Spark CASE has": bushy(501),
-    "1,000 classes": many_classes(),
-}
+TRAPS = (
+    TEXT_TRAPS
+    | READING_TRAPS
+    | {
+        "no features": document([], leaf("a")),
+        "one leaf, with probabilities": document(
+            [number("x")], leaf("a") | {"counts": {"a": 2, "c": 1}}
+        ),
+        "doubles keep every bit": with_numbers(awkward_doubles()),
+        "labels past 32 bits": _one_branch(category("x", "pq"), "p", (2**53, -(2**53), 3.0)),
+        "labels with fractions": _one_branch(category("x", "pq"), "p", (0.1, 2, 1e-7)),
+        "a boolean seen one way": _one_branch(category("x", [True]), True),
+        "branches that no row reaches": _dead_branches(),
+        "sets of numbers, and a zero with a sign": _GROUPS,
+        "sets sorted beyond ASCII": two_large_sets(
+            ["Z", "a", "é", "\uffee", "🌳", "清", "B", *"1234"]
+        ),
+        "splits that change no label": idle_splits(),
+        "depth 256": deep(),
+        "more features than a Java method has parameters": many_features(130),
+        "a split of 150 ways": many_ways(150),
+        "more answers than one function or flat Spark CASE has": bushy(501),
+        "1,000 classes": many_classes(),
+    }
+)

@@ -1,5 +1,6 @@
 import math
 import os
+import random
 import shutil
 from itertools import combinations
 from pathlib import Path
@@ -11,11 +12,13 @@ import dtree_export as dt
 from dtree_export.model.columns import as_text
 from dtree_export.model.importance import importance
 from dtree_export.model.interpreter import check_row
+from dtree_export.render.page import page as page_module
 from dtree_export.render.picture.scene import scene
 from dtree_export.render.pictures import render
 from dtree_export.support.formatting import visible
 from tests import edited_trees as trees
-from tests.random_trees import random_row
+from tests.predict.test_untidy_cells import as_written, income_tree
+from tests.random_trees import random_document, random_row, untidy_row
 from tests.support import loans, need
 
 LOANS = dt.load(loans())
@@ -79,8 +82,40 @@ def test_a_category_of_many_values_is_typed(visit):
     cells = ["v0", "v2999", "constructor", None]
     found = visit(tree).evaluate(ANSWER_EACH, [[cell or ""] for cell in cells])
     assert found == [tree.classify([cell], "fallback") for cell in cells]
-    numbers = visit(trees.fan(range(400))).evaluate(ANSWER_EACH, [["2.0"], ["3"], ["x"]])
-    assert numbers == ["no", "yes", "x must be a number such as 1250.5, or empty."]
+    numbers = visit(trees.fan(range(400))).evaluate(ANSWER_EACH, [["2.0"], [" 3"], ["x"]])
+    assert numbers == ["no", "yes", trees.fan(range(400)).classify(["x"], "fallback")]
+
+
+def test_untidy_cells_get_the_interpreter_s_answers(visit, monkeypatch):
+    # Every category is then typed, as one of many values is.
+    template = page_module._template
+    monkeypatch.setattr(
+        page_module,
+        "_template",
+        lambda name: template(name).replace("OPTIONS = 300", "OPTIONS = 0"),
+    )
+    for seed in range(10):
+        rng = random.Random(seed)
+        document = random_document(rng, untidy=True)
+        tree = dt.load(document)
+        rows = [untidy_row(rng, document) for _ in range(60)]
+        rows = [{name: as_written(tree, name, x) for name, x in row.items()} for row in rows]
+        fields = [[row[feature.name] for feature in tree.model.used] for row in rows]
+        expected = [as_text(tree.classify(row, "fallback")) for row in rows]
+        assert visit(tree).evaluate(ANSWER_EACH, fields) == expected
+
+
+def test_the_form_reads_numbers_as_the_tree_says(visit):
+    def answers(*cells, **keys):
+        found = visit(income_tree(**keys)).evaluate(ANSWER_EACH, [["2", cell] for cell in cells])
+        return [text.removeprefix("income must be a number such as ") for text in found]
+
+    assert answers("52,000", "52.000", "NA", "$5") == ["yes", "no", "no", "1250.5, or empty."]
+    assert answers("52.000", "52,000", "52.000 €", decimal=",", unit="€") == ["yes", "no", "yes"]
+    assert answers("99999", "99998", missing=[99999]) == ["no", "yes"]
+    page = visit(income_tree(decimal=","), row=["rent", 31.125])
+    expect(page.get_by_label("income", exact=True)).to_have_value("31,125")
+    expect(page.locator("#answer")).to_have_text("no")
 
 
 def test_the_form_lights_a_path_and_refuses_what_is_not_a_number(visit):
@@ -89,7 +124,7 @@ def test_the_form_lights_a_path_and_refuses_what_is_not_a_number(visit):
     page.get_by_label("income", exact=True).fill("41000")
     expect(page.locator(".lit b")).to_have_text(["home", "income", "yes"])
     expect(page.locator("#steps li")).to_have_text(["home in {family, rent}", "income > 30000"])
-    page.get_by_label("income", exact=True).fill("41,000")
+    page.get_by_label("income", exact=True).fill("41,00")
     expect(page.locator("#answer")).to_contain_text("income must be a number")
     expect(page.locator(".lit")).to_have_count(0)
 

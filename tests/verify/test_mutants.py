@@ -20,8 +20,10 @@ TREE = document(
     [number("x"), number("y"), category("k", "pq")], threshold("x", 2.5, _LOW, _HIGH, missing=1)
 )
 
-_CONSTANT = r"""\d\.5|["'][abcp]["']"""
-_TREE_LINES = re.compile(rf"(?mi)^(?!.*(?:classes|values|THEN NULL)).*(?:{_CONSTANT}).*$")
+_CONSTANT = r"""(?<!\d)\d\.5|["'][abcp]["']"""
+_TREE_LINES = re.compile(
+    rf"(?m)^(?!.*(?:(?i:classes|values|folded)|'A'|THEN NULL)).*(?:{_CONSTANT}).*$"
+)
 # Not the comparisons with '' or NaN in SQL, whose change need not alter an answer.
 _TOKENS = re.compile(rf"(?<= )(?:<=|>|===|==|=)(?= [^']| 'p')(?! CAST)|{_CONSTANT}")
 _SWAPS = {"<=": ["<", ">"], ">": [">=", "<="], "==": ["!="], "===": ["!=="], "=": ["<>"]}

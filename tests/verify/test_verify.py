@@ -2,14 +2,19 @@
 
 import json
 import sys
+from dataclasses import replace
+from pathlib import Path
 
+import polars as pl
 import pytest
 
 import dtree_export as dt
 from dtree_export.outputs import form_of
 from dtree_export.verify.runners import base, postgres
-from tests.codegen.running import job, verdicts
-from tests.support import EXAMPLES, loans, need
+from dtree_export.verify.table_rows import table_rows
+from tests.codegen.running import PROGRAMS, job, verdicts
+from tests.codegen.trees import category, number, with_features
+from tests.support import EXAMPLES, loans
 
 LOANS = EXAMPLES / "loans.json"
 
@@ -48,17 +53,20 @@ def test_it_prints_the_first_row_that_differs(cli, code):
     ("old", "new", "found"),
     [
         ("0.9333333333333333", "0.9333333333333332", "0.9333333333333332"),
-        ('"Own": "own"', '"Own": "rent"', '"no" with'),
+        ("text.translate(_LOWER_CASE)", "text", "ValueError"),
+        ('key.strip(" \\t\\r\\n")', "key", "ValueError"),
+        ('"#N/A", "<NA>", "?"', '"<NA>", "?"', "ValueError"),
+        ('".", " ,")', '".", " ")', "ValueError"),
         ("raise ValueError(", "raise TypeError(", "TypeError"),
         ('row["income"]', 'row.get("income")', '"no" with'),
     ],
 )
-def test_it_checks_probabilities_aliases_and_errors(code, old, new, found):
+def test_it_checks_probabilities_untidy_cells_and_errors(code, old, new, found):
     verdict = dt.load(LOANS).verify(code(old=old, new=new, proba=True))
     assert not verdict and found in verdict.difference.found
 
 
-@pytest.mark.filterwarnings("ignore:.*has not seen")
+@pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
 def test_data_adds_its_rows(cli, code, tmp_path):
     (tmp_path / "t.csv").write_text("home,income\nrent,123456\nboat,2\nOwn,\n")
     path = code(old='if home == "own"', new='if home == "own" or income == 2')
@@ -67,6 +75,46 @@ def test_data_adds_its_rows(cli, code, tmp_path):
     code(old="income > 30000", new="income > 30000 and income != 123456")
     cli("verify", LOANS, "predict.py")
     assert "123456" in cli("verify", LOANS, "predict.py", "--data", "t.csv", status=1).stdout
+
+
+def test_data_reaches_the_code_raw(code, save):
+    # No derived row has three spaces, so only the table's own cell can show this.
+    path = code(
+        old='    home = row["home"]',
+        new='    home = row["home"]\n    assert "   " not in str(home)',
+    )
+    tree = dt.load(LOANS)
+    verdict = tree.verify(path, save('home,income\n   rent,"52,000"\n'))
+    assert tree.verify(path).ok and not verdict.ok
+    assert verdict.difference.row == {"home": "   rent", "income": "52,000"}
+
+
+@pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
+def test_rows_that_only_a_table_command_can_tidy_are_counted(code, save):
+    table = save("home,income\nown.,1\nrent,(5)\n RENT,?\nboat,1\n")
+    verdict = dt.load(LOANS).verify(code(), table)
+    assert verdict.ok and verdict.untidy == 2
+    assert "On 2 rows of the table" in str(verdict) and '"own." in "home"' in str(verdict)
+
+
+@pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
+def test_a_struct_is_filled_as_a_caller_would(save):
+    features = [category("k", "pq"), number("x") | {"missing": [-999]}, category("b", [True])]
+    tree = dt.load(with_features(*features))
+    table = list(table_rows(tree.model, save("k,x,b\n P,-999,yes\n?,NA,\np,1,maybe\n"), {}))
+    made = replace(job(tree, "c", rows=[]), table=table)
+    blind = replace(made, text=made.text.replace("== -999.0", "== -998.0"))
+    (right,), (wrong,) = verdicts([made]), verdicts([blind])
+    assert (right.ok, right.rows, right.left_out) == (True, 2, 1) and "Left out 1 row" in str(right)
+    assert wrong.difference.row == {"k": " P", "x": -999, "b": True}
+
+
+def test_a_frame_hands_over_its_own_types(tmp_path):
+    tree = dt.load(with_features(category("k", ["9007199254740993", "5"]), number("x")))
+    frame = pl.DataFrame({"k": [2**53 + 1, 5, None], "x": [1.5, None, 2000]})
+    tree.save(tmp_path / "tree.py")
+    verdict = tree.verify(tmp_path / "tree.py", frame)
+    assert (verdict.ok, verdict.untidy, verdict.left_out) == (True, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +150,11 @@ def test_it_says_when_the_file_is_from_another_tree(cli, code, tmp_path):
     code()
     (tmp_path / "new.json").write_text(json.dumps(loans()).replace("30000", "31000"))
     assert "Export it again" in cli("verify", "new.json", "predict.py", status=1).stdout
+
+
+def test_a_file_from_before_dtree_2_is_to_be_exported_again():
+    verdict = dt.load(LOANS).verify(Path(__file__).with_name("loans_dtree_1.py.txt"))
+    assert not verdict.ok and verdict.rows and "Export it again" in str(verdict)
 
 
 def test_a_file_that_windows_saved(code):
@@ -143,21 +196,15 @@ def test_postgres_settings_in_the_environment_are_not_followed(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["a.py", "a.mjs", "a.h", "Loans.java", "a.go", "a.rs"])
-@pytest.mark.parametrize(
-    ("old", "new", "kind"),
-    [
-        ('"no", "yes"', '"yes", "no"', "classes"),
-        ('"home", "income"', '"income", "home"', "features"),
-    ],
-)
-def test_a_list_in_the_wrong_order_is_caught(tmp_path, name, old, new, kind):
-    tree, path = dt.load(LOANS), tmp_path / name
-    tree.save(path)
-    path.write_text(path.read_text().replace(old, new))
-    try:
-        verdict = tree.verify(path)
-    except base.ToolchainError:
-        need(False, form_of(name))
-    assert not verdict.ok
-    assert f"Its list of {kind} is not the tree's" in str(verdict)
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_a_list_in_the_wrong_order_is_caught(language):
+    swaps = {
+        "classes": ('"no", "yes"', '"yes", "no"'),
+        "features": ('"home", "income"', '"income", "home"'),
+    }
+    jobs = [job(loans(), language, name=f"tree{n}", rows=[]) for n in range(2)]
+    jobs = [
+        replace(x, text=x.text.replace(*swap)) for x, swap in zip(jobs, swaps.values(), strict=True)
+    ]
+    for kind, verdict in zip(swaps, verdicts(jobs), strict=True):
+        assert not verdict.ok and f"Its list of {kind} is not the tree's" in str(verdict)

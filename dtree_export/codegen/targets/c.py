@@ -45,6 +45,8 @@ class Emitter(BaseEmitter):
         strdup strerror strlen strncat strncmp strncpy strpbrk strrchr strsep strspn strstr strtod
         strtok strtol system tan tanh tgamma time trunc uint64_t y0 y1"""
     )
+    infinity = "HUGE_VAL"
+    pair = "{{{}, {}}}"
     variable = "row->{}"
     forms: ClassVar = {
         "string ==": "strcmp({x}, {y}) == 0",

@@ -23,6 +23,7 @@ class Emitter(BaseEmitter):
     title = "Go"
     indent = "\t"
     own_names = word_set("Classes Features Row Target")
+    infinity = "math.Inf(1)"
     forms: ClassVar = {
         "in": "{y}[{x}]",
         "not in": "!{y}[{x}]",

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
+from dtree_export.codegen.reading import Pairs
 from dtree_export.codegen.text import camel_case, pascal_case, quoted, word_set, words
 from dtree_export.errors import ExportError
 from dtree_export.model.columns import Column, Value
@@ -42,9 +43,10 @@ class Emitter(BaseEmitter):
     )
     own_names = word_set(
         """Arrays Boolean CLASSES Double FEATURES HashMap IllegalArgumentException
-        IllegalStateException List Long Map Object Part Row Set String TARGET Tables check decide
-        java join pairs unseen"""
+        IllegalStateException List Long MISSING Map Object Part ProbaPart Row Set String TARGET
+        Tables check decide decideProba java join pairs readCategory unseen"""
     )
+    infinity = "Double.POSITIVE_INFINITY"
     # HotSpot does not compile a method of over 8,000 bytes, and each of these takes up to 16.
     function_size = 400
     forms: ClassVar = {
@@ -117,10 +119,11 @@ class Emitter(BaseEmitter):
         self.forms_used.add("Set")
         return self._constant("Set<?> {} = Set.of(", feature, role, self.literals(values))
 
-    def declare_aliases(self, feature: Column) -> str:
-        pairs = [self.literals([alias, value or ""]) for alias, value in feature.aliases.items()]
-        items = [", ".join(pair) for pair in pairs]
-        return self._constant("Map<String, String> {} = pairs(", feature, "aliases", items, 2)
+    def declare_pairs(self, feature: Column, pairs: Pairs, role: str) -> str:
+        self.forms_used.add("Map")
+        return self._constant(
+            "Map<String, String> {} = pairs(", feature, role, self.pairs(pairs), 2
+        )
 
     def _constant(
         self, start: str, feature: Column, role: str, items: list[str], width: int = 1

@@ -1,11 +1,12 @@
 """JavaScript: an ES module with JSDoc types."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import ClassVar
 
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.text import camel_case, escape_in_braces, quoted, word_set
-from dtree_export.model.columns import Column, tidy_number
+from dtree_export.model.columns import tidy_number
 
 
 class Emitter(BaseEmitter):
@@ -18,21 +19,23 @@ class Emitter(BaseEmitter):
         throw true try typeof undefined var void while with yield"""
     )
     own_names = word_set(
-        """CLASSES Checked FEATURES JSON Map NaN Number Object RangeError Row Set String TARGET
-        TypeError cell check decide then"""
+        """CLASSES FEATURES Form Infinity JSON MISSING MISSING_NUMBER Map NaN Number Object
+        RangeError RegExp Row Rule Set String TARGET TypeError cell check decide decideProba
+        parseNumber readCategory readNumber then trimmed"""
     )
     is_dynamic = True
+    infinity = "Infinity"
+    pair = "[{}, {}]"
+    blank = "null"
     forms: ClassVar = {
         "==": "{x} === {y}",
         "!=": "{x} !== {y}",
         "in": "{y}.has({x})",
         "not in": "!{y}.has({x})",
-        "string missing": '{x} === ""',
-        "string present": '{x} !== ""',
+        "category missing": "{x} === null",
+        "category present": "{x} !== null",
         "number missing": "Number.isNaN({x})",
         "number present": "!Number.isNaN({x})",
-        "boolean missing": "{x} === null",
-        "boolean present": "{x} !== null",
     }
 
     @property
@@ -52,6 +55,7 @@ class Emitter(BaseEmitter):
         # They are properties, which may be any word.
         return ()
 
-    def blank(self, feature: Column) -> str:
-        """What stands for a missing value. It is never null where null would compare as 0."""
-        return {"string": '""', "number": "NaN", "boolean": "null"}[feature.kind]
+    @cached_property
+    def rules(self) -> dict[str, str]:
+        """The name of the constant that says how each feature is read."""
+        return {feature.name: self.table_name(feature, "rule") for feature in self.model.used}

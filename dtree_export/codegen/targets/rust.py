@@ -23,7 +23,12 @@ class Emitter(BaseEmitter):
         pub ref return self static struct super trait true try type typeof unsafe unsized use
         virtual where while yield"""
     )
-    own_names = word_set("CLASSES Err FEATURES None Ok Row Some TARGET Unseen check decide has")
+    own_names = word_set(
+        """CLASSES Err FEATURES MISSING None Ok Row Some TARGET Unseen check decide decide_proba has
+        look_up read_category"""
+    )
+    infinity = "f64::INFINITY"
+    pair = "({}, {})"
     forms: ClassVar = {
         "in": "has({y}, {x})",
         "not in": "!has({y}, {x})",

@@ -15,6 +15,7 @@ from dtree_export.model.interpreter import Checked, Row
 from dtree_export.model.paths import NodePath, outline
 from dtree_export.model.splits import Subset, Threshold
 from dtree_export.model.tree import Model
+from dtree_export.render.page.form import readers
 from dtree_export.render.picture.palette import Palette, palette_for
 from dtree_export.render.picture.scene import card, checked_row, summary
 from dtree_export.support.files import GENERATED_MARK
@@ -28,9 +29,9 @@ def to_page(model: Model, depth: int | None, row: Row | None) -> str:
     """Return the page, unfolded to `depth` and with `row` in its form."""
     data = _data(model) | {
         "depth": depth,
-        "row": None if row is None else _typed(checked_row(model, row)),
+        "row": None if row is None else _typed(model, checked_row(model, row)),
     }
-    script = "\n" + "\n".join(map(_template, _SCRIPTS))
+    script = "\n".join(["", readers(model), *map(_template, _SCRIPTS)])
     return Template(_template("page.html")).substitute(
         mark=GENERATED_MARK,
         title=escape(visible(model.target.name)),
@@ -47,8 +48,14 @@ def _template(name: str) -> str:
     return (TEMPLATES / "page" / name).read_text(encoding="utf-8")
 
 
-def _typed(row: Checked) -> list[str]:
-    return ["" if cell is None else as_text(cell) for cell in row.values()]
+def _typed(model: Model, row: Checked) -> list[str]:
+    """Write each value as it would be typed, which for a number is with its feature's mark."""
+
+    texts = []
+    for name, value in row.items():
+        text = "" if value is None else as_text(value)
+        texts.append(text.replace(".", model.rules[name].decimal) if type(value) is float else text)
+    return texts
 
 
 def _data(model: Model) -> dict[str, Any]:
@@ -88,16 +95,10 @@ def _data(model: Model) -> dict[str, Any]:
 
 
 def _feature(feature: Column) -> dict[str, Any]:
-    """Values are known to the page by their text, which differs between any two of a feature."""
-    aliases = [
-        (alias, None if to is None else as_text(to)) for alias, to in feature.aliases.items()
-    ]
     return {
         "name": visible(feature.name),
         "kind": feature.kind,
-        "values": [as_text(value) for value in feature.values],
         "labels": [visible(as_text(value)) for value in feature.values],
-        "aliases": aliases,
     }
 
 

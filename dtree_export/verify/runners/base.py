@@ -15,7 +15,7 @@ from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.generate import render
 from dtree_export.errors import ToolchainError
 from dtree_export.model.cells import SPACES, CellRule
-from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.model.columns import MAX_WHOLE, Column, Value, kind_of
 from dtree_export.verify.table_rows import TableRow
 from dtree_export.verify.test_rows import Row
 
@@ -173,7 +173,7 @@ def _field(rule: CellRule, cell: Value | None, value: Value | None) -> Value | N
     """Fill a typed field. Text goes in as it is, and the caller parses numbers and booleans."""
     kind = rule.feature.kind
     if cell is None or kind_of(cell) == kind:
-        return cell
+        return float(cell) if type(cell) is int else cell
     if kind == "number" and isinstance(cell, str):
         # A caller knows nothing of a marker such as -999, and passes it as any other number.
         number = rule.parse(cell.strip(SPACES))
@@ -182,6 +182,7 @@ def _field(rule: CellRule, cell: Value | None, value: Value | None) -> Value | N
 
 
 # Words hold text as hexadecimal UTF-8 and numbers as their bits, so no driver parses or rounds.
+# Only a dynamic language is handed an int that no float holds.
 
 
 def _word(cell: Value | None) -> str:
@@ -191,6 +192,8 @@ def _word(cell: Value | None) -> str:
         return "s" + cell.encode().hex()
     if isinstance(cell, bool):
         return "t" if cell else "f"
+    if isinstance(cell, int) and abs(cell) > MAX_WHOLE:
+        return f"i{cell}"
     return "n" + struct.pack(">d", cell).hex()
 
 
