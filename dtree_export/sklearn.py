@@ -1,6 +1,7 @@
 """The trainer as scikit-learn estimators, which take frames as they are."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, make_dataclass
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
@@ -21,10 +22,10 @@ from sklearn.utils.validation import (
 
 from dtree_export.api import train
 from dtree_export.errors import TableError
-from dtree_export.support.options import declared, documented
+from dtree_export.support.options import Option, checked, declared, documented
 from dtree_export.tables.names import unused
 from dtree_export.tables.options import TableOptions
-from dtree_export.training.options import TaskName, TrainingOptions
+from dtree_export.training.options import TaskName, TrainingOptions, parse_costs
 
 __all__ = ["TreeClassifier", "TreeRegressor"]
 
@@ -34,20 +35,10 @@ _OPTIONS = {
     for name, own in declared(group).items()
     if own.is_in_estimators
 }
-# scikit-learn finds an estimator's parameters in the signature of `__init__`.
-_Parameters = make_dataclass(
-    "_Parameters",
-    [
-        (name, own.type, field(default=own.default, kw_only=name != "algorithm"))
-        for name, own in _OPTIONS.items()
-    ],
-    bases=(BaseEstimator,),
-    repr=False,
-    eq=False,
-)
+_COMMON = {name: own for name, own in _OPTIONS.items() if not own.needs_classes}
 
 
-class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -65,7 +56,7 @@ class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
             return X.set_axis(names, axis=1)
         return pl.DataFrame(X, schema=names, orient=None if is_frame else "row")
 
-    def _train(self, X: Any, y: Any, task: TaskName, weights: Any) -> None:
+    def _train(self, X: Any, y: Any, task: TaskName, weights: Any, **settled: Any) -> None:
         name = getattr(y, "name", None)
         frame = self._frame(X, reset=True)
         columns = list(frame.columns)
@@ -79,8 +70,7 @@ class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
             frame = frame.with_columns(pl.Series(key, cells) for key, cells in added.items())
         else:
             frame = frame.assign(**added)
-        options = self.get_params()
-        options.pop("class_weight", None)
+        options = self.get_params() | settled
         # A column of numbers that was passed as a feature is one, even if it counts the rows.
         numbers = [name for name in columns if _holds_numbers(frame[name])]
         options["keep"] = [*(self.keep or ()), *numbers]
@@ -89,6 +79,15 @@ class _TreeEstimator(_Parameters):  # type: ignore[misc, valid-type]
     def _answers(self, X: Any) -> list[Any]:
         check_is_fitted(self)
         return self.tree_.predict(self._frame(X, reset=False))
+
+
+def _parameters(options: Mapping[str, Option]) -> type:
+    """scikit-learn finds an estimator's parameters in the signature of `__init__`."""
+    fields = [
+        (name, own.type, field(default=own.default, kw_only=name != "algorithm"))
+        for name, own in options.items()
+    ]
+    return make_dataclass("_Parameters", fields, bases=(_TreeEstimator,), repr=False, eq=False)
 
 
 def _holds_numbers(column: Any) -> bool:
@@ -100,18 +99,18 @@ def _targets(y: Any, task: TaskName) -> NDArray[Any]:
     if y is None:
         raise TableError("This estimator requires y to be passed, but the target y is None.")
     dtype = float if task == "regression" else None
-    checked = check_array(y, dtype=dtype, ensure_2d=False, input_name="y")
-    targets: NDArray[Any] = column_or_1d(checked, warn=True)
+    valid = check_array(y, dtype=dtype, ensure_2d=False, input_name="y")
+    targets: NDArray[Any] = column_or_1d(valid, warn=True)
     return targets
 
 
 @dataclass(repr=False, eq=False)
-class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+class TreeClassifier(ClassifierMixin, _parameters(_OPTIONS)):  # type: ignore[misc]
     __doc__ = documented(
         """A classification tree. After `fit`, `tree_` is a `dtree_export.Tree`.
 
         Args:
-            class_weight: "balanced", or a dict of each class's weight.
+            class_weight: "balanced", or a dict of each class's cost. It multiplies `cost`.
         """,
         _OPTIONS,
     )
@@ -129,11 +128,19 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         """
         labels = _targets(y, "classification")
         check_classification_targets(labels)
-        if self.class_weight is not None:
-            own = _check_sample_weight(sample_weight, labels)
-            sample_weight = own * compute_sample_weight(self.class_weight, labels)
-        self._train(X, y, "classification", sample_weight)
-        self.classes_ = np.unique(labels)
+        classes, settled = np.unique(labels), {}
+        if isinstance(self.class_weight, Mapping):
+            factors = compute_class_weight(self.class_weight, classes=classes, y=labels)
+            # A class that weighs nothing is left out, as a row is.
+            if not factors.all():
+                is_kept = factors.take(classes.searchsorted(labels)) != 0
+                sample_weight = _check_sample_weight(sample_weight, labels) * is_kept
+            costs = parse_costs({x: y for x, y in zip(classes, factors, strict=True) if y})
+            given = checked(TrainingOptions, {"cost": self.cost}).get("cost") or {}
+            costs |= {x: costs.get(x, 1) * cost for x, cost in parse_costs(given).items()}
+            settled = {"class_weight": None, "cost": costs}
+        self._train(X, y, "classification", sample_weight, **settled)
+        self.classes_ = classes
         return self
 
     def _places(self, labels: list[Any]) -> NDArray[np.intp]:
@@ -162,9 +169,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return ordered
 
 
-class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+class TreeRegressor(RegressorMixin, _parameters(_COMMON)):  # type: ignore[misc]
     __doc__ = documented(
-        "A regression tree. After `fit`, `tree_` is a `dtree_export.Tree`.", _OPTIONS
+        "A regression tree. After `fit`, `tree_` is a `dtree_export.Tree`.", _COMMON
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -64,3 +64,15 @@ def test_a_column_that_counts_the_rows_stays_a_feature():
     frame = pd.DataFrame({"day": np.arange(200), "idle": 0.5})
     prices = (frame["day"] > 100) * 5.0
     assert TreeRegressor().fit(frame, prices).score(frame, prices) == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"class_weight": "balanced"}, {"class_weight": {1: 5}}, {"cost": {1: 5}, "goal": "label"}],
+    ids=str,
+)
+def test_costs_move_labels_and_not_probabilities(options):
+    x, y = np.repeat([[0], [1]], 200, axis=0), np.repeat([0, 1, 0, 1], [196, 4, 140, 60])
+    model = TreeClassifier(positive=1, **options).fit(x, y)
+    assert model.predict([[0], [1]]).tolist() == [0, 1]
+    assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.02, 0.3], abs=0.003)

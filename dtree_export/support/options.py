@@ -34,6 +34,8 @@ class Option(NamedTuple):
     # Whether it shapes the tree, and so is kept under `training` in the file.
     is_recorded: bool = False
     is_in_estimators: bool = False
+    # Whether it is for classes only, so that the regressor does not take it.
+    needs_classes: bool = False
     # The declared type, which `declared` fills in.
     type: Any = None
 
@@ -81,7 +83,7 @@ def _checked(name: str, own: Option, value: Any) -> Any:
                 f"{option(name)} must be a whole number of {own.least} or more, not {value!r}."
             )
         value = int(value)
-    elif own.is_list:
+    elif own.is_list and not (own.parse and isinstance(value, Mapping)):
         is_one = isinstance(value, str) or not isinstance(value, Iterable)
         value = [str(item) for item in ([value] if is_one else value)]
     return own.parse(value) if own.parse else value

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from dtree_export.errors import OptionError, TableError, option
 from dtree_export.model.tree import MAX_DEPTH, Node
+from dtree_export.support.arrays import Flags
 from dtree_export.tables.columns import Table
 from dtree_export.training.algorithms import ALGORITHMS
 from dtree_export.training.build.nodes import BuiltTree, build_tree
@@ -16,8 +16,9 @@ from dtree_export.training.grow.start_tree import StartTree
 from dtree_export.training.grow.tree_arrays import Subtree
 from dtree_export.training.options import TaskName, TrainingOptions
 from dtree_export.training.prepare.binning import bin_features
-from dtree_export.training.prepare.columns import balanced_weights
+from dtree_export.training.prepare.costs import target_column
 from dtree_export.training.prepare.infer_task import infer_task
+from dtree_export.training.prune.idle_splits import idle_splits
 from dtree_export.training.prune.leaf_limit import limit_leaves
 from dtree_export.training.split.splitter import Splitter
 from dtree_export.training.tasks.classification import Classification
@@ -45,11 +46,15 @@ class Learner:
         table = algorithm.prepare(table)
         if table.weights is not None and math.isinf(float(table.weights.max()) * table.rows):
             raise TableError("The weights are too large to add up. Scale them down.")
-        if options.get("class_weight"):
-            table = replace(table, weights=balanced_weights(table))
-        self.options, self.task = options, _TASKS[task](table)
-        self.pruning = options.get("prune") or algorithm.default_pruning
-        self.pruner = algorithm.pruner(self.pruning)
+        self.options = options
+        self.task = _TASKS[task](table, target_column(table, options), algorithm.smoothing)
+        asked = options.get("goal") if task == "classification" else None
+        self.goal = asked or algorithm.default_goal
+        self.pruner = algorithm.pruner(options.get("prune") or algorithm.default_pruning, self.goal)
+        # Each flags splits to drop, for a reason that only the built tree shows.
+        self._checks: list[Callable[[Grower, BuiltTree], Flags]] = []
+        if self.goal == "label" and algorithm.smoothing:
+            self._checks.append(idle_splits)
         min_leaf = min(algorithm.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1))
         max_depth = options.get("max_depth")
         self.grower = Grower(
@@ -75,17 +80,28 @@ class Learner:
         """Grow, prune and build a tree with this learner's grower, or its copy for a fold."""
         if most := self.options.get("max_leaves"):
             return next(self.learn_sizes(grower, [most]))
-        return build_tree(grower, self._pruned(grower))
+        return self._built(grower, self._pruned(grower))
 
     def learn_sizes(self, grower: Grower, sizes: Iterable[int]) -> Iterator[BuiltTree]:
         """Yield the tree that each `max_leaves` gives, all from one growth."""
         subtree = self._pruned(grower)
         if self.pruner.before_leaf_limit:
             subtree = self.pruner.before_leaf_limit(grower, subtree.tree)
+        subtree = Subtree(subtree.tree.judged_by(self.goal), subtree.is_split)
         for most in sizes:
             # The limit never removes a leaf of the start tree.
             limit = subtree.tree.roots + max(most - grower.start.model.leaves, 0)
-            yield build_tree(grower, limit_leaves(subtree, limit))
+            yield self._built(grower, limit_leaves(subtree, limit))
+
+    def _built(self, grower: Grower, subtree: Subtree) -> BuiltTree:
+        """Build the tree, and prune it further until it passes every check."""
+        while True:
+            built = build_tree(grower, subtree)
+            flagged = (check(grower, built) for check in self._checks)
+            dropped = next((flags for flags in flagged if flags.any()), None)
+            if dropped is None:
+                return built
+            subtree = Subtree(subtree.tree, subtree.is_split & ~dropped)
 
     def _pruned(self, grower: Grower) -> Subtree:
         tree = grower.grow()

@@ -1,17 +1,23 @@
 """The training options."""
 
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Real
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from dtree_export.errors import OptionError, option
+from dtree_export.model.cells import plain
+from dtree_export.model.columns import Value, as_text, tidy_number
 from dtree_export.support.options import Option
 
 AlgorithmName = Literal["auto", "id3", "c45", "cart", "compact"]
 TaskName = Literal["classification", "regression"]
 PrunerName = Literal["none", "pessimistic", "cv"]
+Goal = Literal["probability", "label"]
 
 _shaping = partial(Option, is_recorded=True, is_in_estimators=True)
+_of_classes = partial(_shaping, needs_classes=True)
 
 
 def _share(share: object) -> float:
@@ -20,6 +26,32 @@ def _share(share: object) -> float:
             f"{option('holdout')} must be a share between 0 and 1, such as 0.3, not {share!r}."
         )
     return float(share)
+
+
+def _spelt(value: object) -> str:
+    """Spell a class or a level as a table would."""
+    cell = value if isinstance(value, int) else plain(value)
+    return as_text(cell) if isinstance(cell, Value) else str(value)
+
+
+def parse_costs(given: Sequence[str] | Mapping[Any, float]) -> dict[str, float]:
+    """Return each class's cost by its spelling, from a dict or from texts such as `bad=10`."""
+    pairs = given.items() if isinstance(given, Mapping) else (x.rpartition("=")[::2] for x in given)
+    costs: dict[str, float] = {}
+    for label, amount in pairs:
+        try:
+            name, cost = _spelt(label).strip(), float(amount)
+        except (TypeError, ValueError, OverflowError):
+            name, cost = "", 0
+        if not name or not 0 < cost < math.inf:
+            raise OptionError(
+                f"{option('cost').rstrip('=')} takes a class and a number above 0, as in "
+                f"{option('cost', {'bad': 10})}, not {given!r}."
+            )
+        if name in costs:
+            raise OptionError(f"{option('cost').rstrip('=')} names {name!r} twice.")
+        costs[name] = tidy_number(cost)
+    return costs
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -36,6 +68,13 @@ class TrainingOptions(TypedDict, total=False):
     task: Annotated[
         TaskName | None, Option("What to predict. Default: worked out from the target.")
     ]
+    goal: Annotated[
+        Goal | None,
+        _of_classes(
+            "Keep the splits that change the probability, or only those that change the label. "
+            "Default: probability, but label for id3, c45 and cart."
+        ),
+    ]
     max_depth: Annotated[int | None, _shaping("The most splits on any path.", least=0)]
     max_leaves: Annotated[int | None, _shaping("Keep the best pruning of this size.", least=1)]
     min_leaf: Annotated[int | None, _shaping("The fewest rows that a branch may have.", least=1)]
@@ -44,8 +83,25 @@ class TrainingOptions(TypedDict, total=False):
         str | int | None,
         Option("The column of each row's weight.", metavar="COLUMN", is_recorded=True),
     ]
+    cost: Annotated[
+        Sequence[str] | Mapping[Any, float] | None,
+        _of_classes(
+            "What it costs to miss a row of a class, such as bad=10. The others cost 1.",
+            metavar="CLASS=COST",
+            parse=parse_costs,
+        ),
+    ]
     class_weight: Annotated[
-        Literal["balanced"] | None, Option("Weigh each class alike.", is_recorded=True)
+        Literal["balanced"] | None,
+        Option("Set costs by which each class counts alike.", is_recorded=True),
+    ]
+    positive: Annotated[
+        str | float | bool | None,
+        _of_classes(
+            "Of two classes, the one of interest. Default: the rarer.",
+            metavar="CLASS",
+            parse=_spelt,
+        ),
     ]
     cv: Annotated[
         int | None, Option("Also report the score on this many folds.", metavar="K", least=2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tests.training.naive import entropy, first_best, mean, partitions, shares, variance, weight
 
 
-@dataclass
+@dataclass(eq=False)
 class Grown:
     rows: list
     patience: int = 3
@@ -15,18 +15,49 @@ class Grown:
     children: list = field(default_factory=list)
 
 
-def train(rows, columns, labels, min_leaf):
-    """The arguments and the result are those of `naive.grow`."""
+def train(rows, columns, labels, min_leaf, goal):
+    """The result, and the arguments but for `goal`, are those of `naive.grow`."""
     root = Grown(rows)
     grow([root], [0] * len(columns), columns, labels, min_leaf)
+    for_risk = labels and goal == "probability"
     whole = weight(rows) if labels else loss(rows, labels)
+    room = min(effective(rows) / 600, 64) if for_risk else 0
     alpha, leaves = 0, math.inf
     while True:
-        tree, cost, _, fewer = prune(root, alpha, labels)
+        kept, cost, _, fewer = prune(root, alpha, labels)
         if fewer >= leaves:
-            return tree
+            break
         error, leaves = max(cost - alpha * fewer, whole * 1e-16), fewer
-        alpha = 2 * 0.025 * math.sqrt(error * whole) / leaves
+        alpha = 2 * 0.025 * math.sqrt(error * whole) / max(leaves, room)
+    if for_risk:
+        on_offer = max(with_risk(root, kept, 2)[1], 0)
+        kept = with_risk(root, kept, 2 + on_offer / 100)[0]
+    return finish(root, kept, labels, None, drops_idle=labels and not for_risk)
+
+
+def with_risk(node, kept, charge):
+    """Return the splits, those kept included, that gain most after the charge; and that gain."""
+    below = [with_risk(child, kept, charge) for child in node.children]
+    gain = node.mdl_gain - charge + sum(gain for _, gain in below)
+    if not below or (gain <= 0 and node not in kept):
+        return set(), 0
+    return {node}.union(*(splits for splits, _ in below)), gain
+
+
+def finish(node, kept, labels, prior, drops_idle):
+    """Give each leaf its mean, or the label of its highest smoothed probability."""
+    rows, size = node.rows, len(node.rows)
+    chances = {label: shares(rows)[label] for label in labels}
+    if prior:
+        chances = {x: (size * chances[x] + 3 * prior[x]) / (size + 3) for x in labels}
+    answer = first_best(labels, chances.get) if labels else mean(rows)
+    if node not in kept:
+        return answer
+    trees = [finish(child, kept, labels, chances, drops_idle) for child in node.children]
+    if drops_idle and trees == [answer, answer]:
+        return answer
+    ids = [set(map(id, child.rows)) for child in node.children]
+    return node.column, list(zip(ids, trees, strict=True))
 
 
 def effective(rows):
@@ -134,15 +165,13 @@ def subtree_gain(node):
 
 
 def prune(node, alpha, labels):
-    """Return the cheapest tree, its cost, its training loss and its leaves."""
+    """Return the cheapest tree's splits, its cost, its training loss and its leaves."""
     rows = node.rows
-    answer = first_best(labels, shares(rows).__getitem__) if labels else mean(rows)
-    leaf = answer, pessimistic(rows, labels) + alpha, loss(rows, labels), 1
+    leaf = set(), pessimistic(rows, labels) + alpha, loss(rows, labels), 1
     if subtree_gain(node) <= 0:
         return leaf
     trees, *amounts = zip(*(prune(child, alpha, labels) for child in node.children), strict=True)
     cost, lost, leaves = map(sum, amounts)
     if cost >= leaf[1] * (1 - 1e-9) or lost >= leaf[2] * (1 - 1e-9):
         return leaf
-    ids = [set(map(id, child.rows)) for child in node.children]
-    return (node.column, list(zip(ids, trees, strict=True))), cost, lost, leaves
+    return {node}.union(*trees), cost, lost, leaves

@@ -84,7 +84,10 @@ def test_the_engine_grows_and_prunes_the_naive_compact_tree(task, seed, monkeypa
     # The naive trainer does not look ahead.
     monkeypatch.setattr(lookahead, "_MOST_LEAVES", 0)
     columns, target, weights = table_with_a_signal(random.Random(seed), task == "regression")
-    model = train(columns, target, weights, algorithm="compact", task=task, min_leaf=3).model
+    options = {"algorithm": "compact", "task": task, "min_leaf": 3}
     rows = [list(row) for row in zip(*columns, target, weights or [1] * len(target), strict=True)]
-    values = [feature.values or None for feature in model.features]
-    assert_same(model.root, naive_compact.train(rows, values, model.target.values, 3), rows)
+    for goal in [None, "label"][: 1 + (task == "classification" and seed % 2)]:
+        model = train(columns, target, weights, goal=goal, **options).model
+        values = [feature.values or None for feature in model.features]
+        expected = naive_compact.train(rows, values, model.target.values, 3, goal or "probability")
+        assert_same(model.root, expected, rows)

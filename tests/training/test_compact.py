@@ -84,9 +84,9 @@ def test_a_shuffled_table_gives_the_same_bytes(rows, regression, weighted):
 
 
 @pytest.mark.parametrize("prune", ["none", "pessimistic", "cv"])
-def test_no_split_gives_one_label_on_all_its_branches(prune):
+def test_for_labels_no_split_gives_one_label_on_all_its_branches(prune):
     features, signal = mixed(np.random.default_rng(2), 800)
-    tree = train(features, words(signal > 1), prune=prune)
+    tree = train(features, words(signal > 1), prune=prune, goal="label")
     inner = [node for node, _ in walk(tree.model.root) if node.children]
     assert inner
     for node in inner:

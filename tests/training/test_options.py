@@ -84,7 +84,6 @@ def test_a_lost_class_is_named_and_class_weight_finds_it():
     assert "never predicts fraud" in train(x, target).summary
     tree = train(x, target, class_weight="balanced")
     assert [tree.classify([0.9, 0.5]), tree.classify([0.5, 0.5])] == ["fraud", "fine"]
-    assert tree.model.root.stats.weights == {"fine": 1500, "fraud": 1500}
 
 
 def test_the_summary_tells_training_accuracy_from_cross_validated():

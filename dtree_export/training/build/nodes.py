@@ -65,5 +65,5 @@ def build_tree(grower: Grower, subtree: Subtree) -> BuiltTree:
         children = tuple(nodes[start.model.number(child) - 1] for child in old.children)
         shape = old._replace(children=children) if children else nodes[at]
         nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note)
-    model = replace(start.model, root=nodes[0])
+    model = replace(start.model, root=nodes[0], target=task.column, smoothing=task.smoothing)
     return BuiltTree(model, subtree, [nodes[at] for at in index.tolist()], stops)

@@ -1,12 +1,13 @@
 """Grown trees, as arrays. Nodes are indexed level by level, and siblings are neighbours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from dtree_export.support.arrays import Flags, Floats, Ints
+from dtree_export.training.options import Goal
 from dtree_export.training.split.bin_splits import BinSplits
 
 
@@ -45,6 +46,10 @@ class TreeArrays:
     roots: int
     leaf: Ints  # (the table's rows,)
     cells_searched: int  # rows times features, summed over the levels
+
+    def judged_by(self, goal: Goal) -> "TreeArrays":
+        """Return the tree with the goal's loss. Impurity is a log loss, or a Brier score."""
+        return replace(self, loss=self.weight * self.impurity) if goal == "probability" else self
 
     @cached_property
     def child_count(self) -> Ints:

@@ -1,12 +1,11 @@
-"""Ways to recast a table's columns and weights before training."""
+"""Ways to recast a table's columns before training."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from dtree_export.errors import OptionError, TableError, option
+from dtree_export.errors import TableError, option
 from dtree_export.model.columns import MAX_WHOLE
-from dtree_export.support.arrays import Floats
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.types.infer import number_categories
 
@@ -49,15 +48,3 @@ def sorted_values(table: Table) -> Table:
 
 def _sorted(column: TypedColumn) -> TypedColumn:
     return column if isinstance(column, Numbers) or column.ordered else column.sorted_by()
-
-
-def balanced_weights(table: Table) -> Floats:
-    """Return weights under which each class weighs the same, and the whole as much as before."""
-    if isinstance(table.target, Numbers):
-        advice = f"Use {option('weight')}, or {option('task', 'classification')}"
-        raise OptionError(f"{option('class_weight')} needs classes. {advice}.")
-    weights = np.ones(table.rows) if table.weights is None else table.weights
-    order = weights.argsort()
-    totals = np.bincount(table.target.codes[order], weights[order])
-    balanced: Floats = weights / totals.take(table.target.codes) * totals.mean()
-    return balanced

@@ -1,5 +1,6 @@
 """The criteria: how impure a node is, and how much of that a split removes, which is its gain."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache, partial
@@ -52,8 +53,13 @@ class Criterion(ABC):
 
     @staticmethod
     def bits_per_row(gain: Floats) -> Floats:
-        """Convert gains for MDL. Those in entropy are bits already; Gini is not used with MDL."""
+        """Convert gains for MDL. Those in entropy are bits already."""
         return gain
+
+    @classmethod
+    def bits_in_node(cls, gain: Floats, impurity: Floats, classes: Ints) -> Floats:
+        """Do the same for a criterion that must also know the node."""
+        return cls.bits_per_row(gain)
 
     @staticmethod
     def impurity_after(impurity: Floats, gain: Floats) -> Floats:
@@ -101,6 +107,11 @@ class Gini(ClassCriterion):
     @staticmethod
     def weighted_impurity(weight: Ints | Floats, terms: Floats) -> Floats:
         return weight - terms / weight
+
+    @classmethod
+    def bits_in_node(cls, gain: Floats, impurity: Floats, classes: Ints) -> Floats:
+        """Go by way of the chi-squared statistic of Light and Margolin."""
+        return gain / impurity * (classes - 1) / math.log(4)
 
 
 class SquaredError(Criterion):

@@ -51,10 +51,11 @@ class SplitCandidates:
 
     def mdl_gain(self, nodes: Ints, features: Ints) -> Floats:
         """Return the bits that each of these splits saves, less the bits that describe it."""
-        rows = np.maximum(self.statistics.effective_rows[nodes] - self.criterion.free_rows, TIE)
-        saved = self.criterion.bits_per_row(self.gain[nodes, features]) * rows
-        naming, classes = self.naming_bits[nodes, features], self.statistics.classes[nodes]
-        return saved - mdl.split_bits(naming, classes, features=len(self.is_number))
+        own = self.statistics.take(nodes)
+        rows = np.maximum(own.effective_rows - self.criterion.free_rows, TIE)
+        gain, naming = self.gain[nodes, features], self.naming_bits[nodes, features]
+        saved = self.criterion.bits_in_node(gain, own.impurity, own.classes) * rows
+        return saved - mdl.split_bits(naming, own.classes, features=len(self.is_number))
 
     def splits(self, nodes: Ints, features: Ints) -> BinSplits:
         """Return the splits of these pairs of node and feature, numbered in the order given."""

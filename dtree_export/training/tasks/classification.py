@@ -1,20 +1,24 @@
-"""Classification: a leaf answers its heaviest class, and loses the weight of the others."""
+"""Classification: a leaf answers its heaviest class, and loses the weight of the others.
 
-from collections.abc import Iterable
+Costs multiply the weights by which a tree is grown and pruned, but not those that it records.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 
-from dtree_export.evaluate.metrics import accuracy
-from dtree_export.model.columns import as_text, tidy_number
+from dtree_export.model.columns import Column, tidy_number
 from dtree_export.model.tree import Node, Stats
-from dtree_export.support.arrays import Floats, Ints, first_argmax, is_run_start, run_lengths
-from dtree_export.support.formatting import counted, percent
+from dtree_export.support.arrays import Floats, Ints, is_run_start, run_lengths
+from dtree_export.support.formatting import counted
 from dtree_export.tables.columns import Categories, Table
 from dtree_export.training.grow.tree_arrays import TreeArrays
+from dtree_export.training.options import Goal
 from dtree_export.training.prepare.sample import NodeStatistics, Sample, Target, whole_weights
 from dtree_export.training.split.criterion import ClassCriterion, Criterion
+from dtree_export.training.tasks.labels import choose_labels
 from dtree_export.training.tasks.task import Task
 
 # A split into two sets of values tries an order of the values for this many classes.
@@ -25,15 +29,19 @@ _DEVIATE = 0.6745
 
 
 class Classification(Task):
-    score_name, empty_stats = "accuracy", Stats(counts={})
+    empty_stats = Stats(counts={})
 
-    def __init__(self, table: Table) -> None:
-        super().__init__(table)
+    def __init__(self, table: Table, column: Column, smoothing: float) -> None:
+        super().__init__(table, column, smoothing)
         assert isinstance(table.target, Categories)
         self.classes = table.target.values
         self.description = counted(len(self.classes), "class", "classes")
         self.truth = table.target.codes.astype(np.min_scalar_type(len(self.classes)))
-        self.target = Target(len(self.classes), self.truth, whole_weights(table.weights))
+        costs = np.array([column.costs.get(label, 1) for label in self.classes], float)
+        self.costs, weights = costs / costs.max(), table.weights
+        if self.costs.min() < 1:
+            weights = self.costs.take(self.truth) * self.relative_weights(np.arange(table.rows))
+        self.target = Target(len(self.classes), self.truth, whole_weights(weights))
 
     def node_statistics(self, sample: Sample, criterion: type[Criterion]) -> NodeStatistics:
         assert issubclass(criterion, ClassCriterion)
@@ -83,35 +91,55 @@ class Classification(Task):
             amounts = np.column_stack([np.ones(len(rows)), weights.take(rows[order])])
             keys, sums = _merged(keys[order], amounts)
         node, label, sums = _summed_upwards(keys, sums, classes, parent=parent, depth=depth)
-        is_first = is_run_start(node)
-        starts, run = is_first.nonzero()[0], is_first.cumsum() - 1
-        shares = sums[:, -1] / np.add.reduceat(sums[:, -1], starts).take(run)
-        names = np.array(self.classes, object).take(label)
+        chosen = choose_labels(
+            node,
+            label,
+            sums,
+            parent=parent,
+            depth=depth,
+            costs=self.costs,
+            smoothing=self.smoothing,
+        )
+        starts, names = is_run_start(node).nonzero()[0], np.array(self.classes, object)
 
         def by_label(amounts: Iterable[Any]) -> list[dict[Any, Any]]:
-            pairs = zip(names.tolist(), amounts, strict=True)
+            pairs = zip(names.take(label).tolist(), amounts, strict=True)
             return [dict(islice(pairs, size)) for size in run_lengths(starts, len(node)).tolist()]
 
         # Twelve digits drop the noise of float arithmetic: 0.3, not 0.30000000000000004.
         totals = (tidy_number(float(f"{total:.12g}")) for total in sums[:, -1])
         weighed = repeat(None) if weights is None else by_label(totals)
         stats = map(Stats, by_label(sums[:, 0].astype(int).tolist()), weighed)
-        leaves = map(Node, names.take(first_argmax(shares, starts, run)).tolist(), stats)
+        leaves = map(Node, names.take(chosen[node[starts]]).tolist(), stats)
         return dict(zip(node[starts].tolist(), leaves, strict=True))
 
     def predictions(self, nodes: Iterable[Node]) -> Ints:
         codes = {label: code for code, label in enumerate(self.classes)}
         return np.array([codes[node.prediction] for node in nodes], self.truth.dtype)
 
-    def row_losses(self, rows: Ints, predicted: Ints) -> Floats:
-        return np.where(predicted == self.truth.take(rows), 0.0, 1.0)
+    def row_losses(self, nodes: Sequence[Node], rows: Ints, goal: Goal) -> Callable[[Ints], Floats]:
+        """Charge a wrong label its cost, or for probabilities take the shares' Brier score."""
+        truth, weights = self.truth.take(rows), self.relative_weights(rows)
+        if goal == "label":
+            answers, costs = self.predictions(nodes), weights * self.costs.take(truth)
+            return lambda stops: (answers.take(stops) != truth) * costs
+        classes, codes = len(self.classes), self.column.positions
+        entries = sorted(
+            (place * classes + codes[label], share)
+            for place, node in enumerate(nodes)
+            for label, share in (node.stats.shares or {}).items()
+        )
+        keys, shares = map(np.array, zip(*entries, strict=True))
+        squares = np.bincount(keys // classes, shares**2, len(nodes))
 
-    def score(self, predicted: Ints) -> str:
-        return percent(accuracy(self.truth, predicted, self.relative_weights), digits=1)
+        def brier(stops: Ints) -> Floats:
+            wanted = stops.astype(np.int64) * classes + truth
+            found = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+            right = shares.take(found) * (keys.take(found) == wanted)
+            losses: Floats = (1 - 2 * right + squares.take(stops)) * weights
+            return losses
 
-    def baseline(self, root: Node) -> str:
-        score = self.score(self.predictions([root]))
-        return f"majority baseline, always {as_text(root.prediction)}: {score}"
+        return brier
 
 
 def _with_own_classes(sample: Sample) -> tuple[Sample, Ints]:

@@ -1,15 +1,17 @@
 """Regression: a leaf answers its mean, and loses its squared error."""
 
 import math
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from dtree_export.evaluate.metrics import regression_scores
+from dtree_export.model.columns import Column
 from dtree_export.model.tree import Node, Stats
 from dtree_export.support.arrays import Floats, Ints
 from dtree_export.tables.columns import Numbers, Table
 from dtree_export.training.grow.tree_arrays import TreeArrays
+from dtree_export.training.options import Goal
 from dtree_export.training.prepare.sample import (
     NodeStatistics,
     Sample,
@@ -25,10 +27,10 @@ _SEARCH_CHARGE = 12
 
 
 class Regression(Task):
-    score_name, empty_stats, description = "R²", Stats(rows=0), "a number"
+    empty_stats, description = Stats(rows=0), "a number"
 
-    def __init__(self, table: Table) -> None:
-        super().__init__(table)
+    def __init__(self, table: Table, column: Column, smoothing: float) -> None:
+        super().__init__(table, column, smoothing)
         assert isinstance(table.target, Numbers)
         self.truth, weights = table.target.cells, whole_weights(table.weights)
         self._largest = np.abs(self.truth).max() or 1
@@ -82,33 +84,44 @@ class Regression(Task):
         numbers, stops = numbers.take(order), stops.take(order)
         weights = np.ones(len(order)) if weights is None else weights.take(order) / weights.max()
         power = math.frexp(np.abs(numbers).max())[1]
-        parts = (None, weights, np.ldexp(numbers, -power) * weights)
+        scaled = np.ldexp(numbers, -power)
+        parts = (None, weights, scaled * weights)
         sums = np.column_stack([np.bincount(stops, part, nodes) for part in parts])
         least, most = np.full(nodes, np.inf), np.full(nodes, -np.inf)
         np.minimum.at(least, stops, numbers)
         np.maximum.at(most, stops, numbers)
-        for level in range(depth.max(), 0, -1):
-            own = (depth == level).nonzero()[0]
+        levels = [(depth == level).nonzero()[0] for level in range(depth.max(), 0, -1)]
+        for own in levels:
             for merge, amounts in ((np.add, sums), (np.minimum, least), (np.maximum, most)):
                 merge.at(amounts, parent[own], amounts[own])
         means, mixed = least.copy(), least < most
         exact = np.ldexp(sums[mixed, 2] / sums[mixed, 1], power).tolist()
         # Fifteen digits drop the noise of float arithmetic: 0.15, not 0.15000000000000002.
         means[mixed] = np.clip([float(f"{x:.15g}") for x in exact], least[mixed], most[mixed])
-        pairs = enumerate(zip(means.tolist(), sums[:, 0].astype(int).tolist(), strict=True))
-        return {node: Node(mean, Stats(None, None, size)) for node, (mean, size) in pairs if size}
+        # A node's squared error is its children's, and that of their means about its own.
+        centres = np.ldexp(np.where(least <= most, means, 0), -power)
+        errors = np.bincount(stops, (scaled - centres.take(stops)) ** 2 * weights, nodes)
+        for own in levels:
+            between = (centres[own] - centres[parent[own]]) ** 2 * sums[own, 1]
+            np.add.at(errors, parent[own], errors[own] + between)
+        spreads = np.ldexp(np.sqrt(errors / np.where(mixed, sums[:, 1], 1)), power).tolist()
+        facts = zip(means.tolist(), sums[:, 0].astype(int).tolist(), spreads, strict=True)
+        return {
+            node: Node(mean, Stats(None, None, size, _rounded(spread)))
+            for node, (mean, size, spread) in enumerate(facts)
+            if size
+        }
 
     def predictions(self, nodes: Iterable[Node]) -> Floats:
         return np.array([node.prediction for node in nodes], float)
 
-    def row_losses(self, rows: Ints, predicted: Floats) -> Floats:
+    def row_losses(self, nodes: Sequence[Node], rows: Ints, goal: Goal) -> Callable[[Ints], Floats]:
         # Dividing first keeps the squares of huge numbers finite.
-        errors: Floats = predicted / self._largest - self.truth.take(rows) / self._largest
-        return errors**2
+        answers, truth = (x / self._largest for x in (self.predictions(nodes), self.truth[rows]))
+        weights = self.relative_weights(rows)
+        return lambda stops: (answers.take(stops) - truth) ** 2 * weights
 
-    def score(self, predicted: Floats) -> str:
-        r2 = regression_scores(self.truth, predicted, self.relative_weights).r2
-        return f"{1 if r2 is None else r2:z.3f}"
 
-    def baseline(self, root: Node) -> str:
-        return "always the mean: 0"
+def _rounded(spread: float) -> float:
+    """Keep four digits, unless that would pass the largest float."""
+    return spread and min(float(f"{spread:.4g}"), sys.float_info.max)

@@ -1,15 +1,18 @@
 """All that differs between classification and regression, like rpart's table of functions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
+from dtree_export.model.columns import Column
 from dtree_export.model.tree import Node, Stats
 from dtree_export.support.arrays import Floats, Ints
 from dtree_export.tables.columns import Table
 from dtree_export.training.grow.tree_arrays import TreeArrays
+from dtree_export.training.options import Goal
 from dtree_export.training.prepare.sample import NodeStatistics, Sample, Target
 from dtree_export.training.split.criterion import Criterion
 
@@ -17,16 +20,20 @@ from dtree_export.training.split.criterion import Criterion
 class Task(ABC):
     """A task on one table. In arrays, a prediction is a class's code or a number."""
 
-    score_name: ClassVar[str]
     empty_stats: ClassVar[Stats]
     description: str
     target: Target
     truth: NDArray[Any]  # (rows,)
     scale = 0  # the power of two by which `target` was multiplied
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.relative_weights = None if (w := table.weights) is None else w / w.mean()
+    def __init__(self, table: Table, column: Column, smoothing: float) -> None:
+        """`column` and `smoothing` are the model's target and its m."""
+        self.table, self.column, self.smoothing = table, column, smoothing
+
+    def relative_weights(self, rows: Ints) -> Floats:
+        """Return these rows' weights, with no costs, as shares of the heaviest."""
+        weights = self.table.weights
+        return np.ones(len(rows)) if weights is None else weights.take(rows) / weights.max()
 
     @abstractmethod
     def node_statistics(self, sample: Sample, criterion: type[Criterion]) -> NodeStatistics:
@@ -48,13 +55,5 @@ class Task(ABC):
     def predictions(self, nodes: Iterable[Node]) -> NDArray[Any]: ...
 
     @abstractmethod
-    def row_losses(self, rows: Ints, predicted: NDArray[Any]) -> Floats:
-        """Return each row's loss before weighting, in any one unit."""
-
-    @abstractmethod
-    def score(self, predicted: NDArray[Any]) -> str:
-        """Word the score of a prediction for each of the table's rows."""
-
-    @abstractmethod
-    def baseline(self, root: Node) -> str:
-        """Word the score of a tree of one leaf."""
+    def row_losses(self, nodes: Sequence[Node], rows: Ints, goal: Goal) -> Callable[[Ints], Floats]:
+        """Return what gives each row's weighted loss, from the place of the node that answers."""
