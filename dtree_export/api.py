@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from dtree_export import outputs
 from dtree_export.codegen.options import CodeOptions, DialectOptions
+from dtree_export.diff.options import DiffOptions
 from dtree_export.errors import Fault, InvalidTreeError, OptionError, check_choice
 from dtree_export.evaluate.options import EvaluationOptions
 from dtree_export.formats.dtree.document import to_document
@@ -50,6 +51,10 @@ class _WriteOptions(OutputOptions, TableOptions):
 
 
 class _EvaluateOptions(EvaluationOptions, TableOptions):
+    pass
+
+
+class _DiffOptions(DiffOptions, TableOptions):
     pass
 
 
@@ -216,9 +221,9 @@ class Tree:
         wanted, table = only(EvaluationOptions, options), only(TableOptions, options)
         return evaluate(self.model, data, unseen, wanted, table)
 
-    @takes(TableOptions)
+    @takes(_DiffOptions)
     def diff(
-        self, new: Tree | PathLike, data: TableLike | None = None, **options: Unpack[TableOptions]
+        self, new: Tree | PathLike, data: TableLike | None = None, **options: Unpack[_DiffOptions]
     ) -> Diff:
         """Work out where another tree answers differently from this one.
 
@@ -229,7 +234,9 @@ class Tree:
         from dtree_export.diff.compare import diff
 
         new = new if isinstance(new, Tree) else load(new)
-        return diff(self.model, new.model, data, options)
+        return diff(
+            self.model, new.model, data, only(DiffOptions, options), only(TableOptions, options)
+        )
 
     @takes(_VerifyOptions)
     def verify(

@@ -87,6 +87,7 @@ def random_document(rng, depth=4, untidy=False):
         "format": "dtree/2",
         "target": {"name": "answer"} | kind,
         "features": features,
+        "counted": "unchecked",
         "tree": _node(rng, features, labels, depth),
     }
 

@@ -14,7 +14,7 @@ EXEMPT = ("cli/", "predict/typed_row.py", "errors.py", "verify/runners/")
 # What these write into files and views is the same from Python and from the command.
 VIEWS = (
     "codegen/header.py",
-    "diff/report.py",
+    "diff/text.py",
     "evaluate/evaluation.py",
     "render/picture/scene.py",
     "render/text/show.py",

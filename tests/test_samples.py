@@ -19,7 +19,8 @@ def test_a_saved_tree_opens_whole_and_gives_its_answers(path):
     if saved["format"] != opened["format"]:
         # A migration may add to the features, and must lose nothing.
         pairs = zip(saved["features"], opened["features"], strict=True)
-        saved |= {"format": opened["format"], "features": [new | old for old, new in pairs]}
+        saved |= {key: opened[key] for key in ("format", "counted") if key in opened}
+        saved |= {"features": [new | old for old, new in pairs]}
     assert opened == saved
     answers = path.with_name(path.name.replace(".tree.json", ".answers.jsonl"))
     examples = [json.loads(line) for line in answers.read_text(encoding="utf-8").splitlines()]

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from dtree_export import api
-from dtree_export.cli.console import result
+from dtree_export.cli.console import result, tell
 from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
 from dtree_export.errors import OptionError
 from dtree_export.evaluate.options import EvaluationOptions
@@ -24,7 +24,7 @@ def evaluate(
     ] = False,
     unseen: UnseenOption = "fallback",
 ) -> None:
-    """Score a tree on a table that has the true answers.
+    """Score a tree on a table that has the true answers. Exit 1 if --require is not met.
 
     Example: dtree-export evaluate tree.json held-out.csv
     """
@@ -36,3 +36,7 @@ def evaluate(
     result(
         scores.to_csv() if as_csv else visible_json(scores.to_dict()) if as_json else str(scores)
     )
+    for line in scores.unmet:
+        tell(line)
+    if not scores.ok:
+        raise Exit(1)

@@ -26,6 +26,7 @@ COMMANDS = (
     "validate",
     "verify",
     "diff",
+    "git",
     "schema",
 )
 BAD_INPUT = 2

@@ -5,23 +5,23 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtree_export.diff.overlaps import Answer
+from dtree_export.diff.outcomes import Comparison
 from dtree_export.errors import TableError, option
-from dtree_export.evaluate.metrics import accuracy, regression_scores
-from dtree_export.model.columns import kind_of
+from dtree_export.evaluate.evaluation import Evaluation
+from dtree_export.evaluate.scoring import Routed, score
+from dtree_export.evaluate.table import true_answers
 from dtree_export.model.tree import Model
 from dtree_export.predict.batch import typed_columns
 from dtree_export.predict.router import Router
 from dtree_export.support import files
-from dtree_export.tables.columns import Numbers
-from dtree_export.tables.options import TableOptions
+from dtree_export.support.arrays import Flags, Ints
+from dtree_export.tables.options import TableLike, TableOptions
 
 
 class Tally(NamedTuple):
@@ -37,62 +37,58 @@ class ChangedRows:
     rows: int
     # By the numbers of the two nodes at which rows stop, where those answer differently.
     tallies: Mapping[tuple[int, int], Tally]
-    # For each tree, its accuracy or its mean absolute error, if the table has true answers.
-    scores: tuple[float | None, float | None]
+    # Of those rows, the ones that keep their answer and have a probability move.
+    shifted: int
+    # Each tree's scores, if the table has true answers.
+    scores: tuple[Evaluation | None, Evaluation | None]
 
 
 class _Run(NamedTuple):
-    stops: NDArray[np.intp]  # (rows,), the number of each row's node
-    answers: NDArray[np.intp]  # (rows,), the same code in both trees for the same answer
-    is_right: NDArray[np.bool_]  # (rows,)
-    score: float | None
+    stops: Ints  # (rows,), places in the model's nodes
+    is_right: Flags  # (rows,)
+    scores: Evaluation | None
 
 
-def changed_rows(old: Model, new: Model, data: Any, options: TableOptions) -> ChangedRows:
-    """Each tree reads the table as it would in `predict`."""
-    codes: dict[Answer, int] = {}
+def changed_rows(
+    old: Model, new: Model, comparison: Comparison, data: TableLike, options: TableOptions
+) -> ChangedRows:
+    """Each tree reads the table as it would in `predict`. Both are held to the new one's costs."""
+    costed = replace(old, target=replace(old.target, costs=new.target.costs))
     with _twice_readable(data) as source:
-        before, after = (_run(model, source, options, codes) for model in (old, new))
+        before, after = (_run(model, source, options) for model in (costed, new))
     if len(before.stops) != len(after.stops):
         raise TableError(
             f"The old tree finds {len(before.stops):,} rows in the table, and the new one "
             f"{len(after.stops):,}. Pass {option('header', True)} or {option('header', False)}."
         )
-    changed = np.flatnonzero(before.answers != after.answers)
-    base = int(after.stops.max(initial=0)) + 1
-    pairs, which = np.unique(
-        before.stops[changed] * base + after.stops[changed], return_inverse=True
-    )
-    was, now = before.is_right[changed], after.is_right[changed]
+    pairs, which = np.unique(before.stops * len(new.nodes) + after.stops, return_inverse=True)
+    was, now = before.is_right, after.is_right
     counts = (
         np.bincount(chosen, minlength=len(pairs)).tolist()
         for chosen in (which, which[now & ~was], which[was & ~now])
     )
-    tallies = {
-        divmod(pair, base): Tally(*tally)
-        for pair, *tally in zip(pairs.tolist(), *counts, strict=True)
-    }
-    return ChangedRows(len(before.stops), tallies, (before.score, after.score))
+    gave, gives = ([comparison.outcome(model, x) for x in model.nodes] for model in (old, new))
+    tallies, shifted = {}, 0
+    for pair, *tally in zip(pairs.tolist(), *counts, strict=True):
+        one, other = divmod(pair, len(new.nodes))
+        if comparison.differ(gave[one], gives[other]):
+            tallies[one + 1, other + 1] = Tally(*tally)
+            shifted += tally[0] * (gave[one].answer == gives[other].answer)
+    return ChangedRows(len(before.stops), tallies, shifted, (before.scores, after.scores))
 
 
-def _run(model: Model, data: Any, options: TableOptions, codes: dict[Answer, int]) -> _Run:
-    def coded(values: Any) -> NDArray[np.intp]:
-        return np.array([codes.setdefault((kind_of(x), x), len(codes)) for x in values], np.intp)
-
+def _run(model: Model, data: TableLike, options: TableOptions) -> _Run:
     batch = typed_columns(model, data, "fallback", options, labels=None)
-    router = Router(model)
-    stops = router.route(batch.columns, batch.rows) if batch.rows else np.zeros(0, np.intp)
-    predictions = [node.prediction for node in model.nodes]
-    answers = coded(predictions)[stops]
-    is_right, score = np.zeros(batch.rows, bool), None
-    if isinstance(labels := batch.labels, Numbers):
-        if (known := np.isfinite(labels.cells)).any():
-            predicted = np.array(predictions, float)[stops]
-            score = regression_scores(labels.cells[known], predicted[known]).mae
-    elif labels is not None and (known := labels.codes >= 0).any():
-        truth = coded(labels.values)[labels.codes]
-        is_right, score = (truth == answers) & known, accuracy(truth[known], answers[known])
-    return _Run(stops + 1, answers, is_right, score)
+    stops = Router(model).route(batch.columns, batch.rows) if batch.rows else np.zeros(0, np.intp)
+    is_right, places = np.zeros(batch.rows, bool), dict(model.target.positions)
+    if batch.labels is None:
+        return _Run(stops, is_right, None)
+    truth, known = true_answers(batch.labels, places, "The table")
+    known &= np.isfinite(truth)
+    if not model.is_regression:
+        is_right = known & (truth == np.array([places[x.prediction] for x in model.nodes])[stops])
+    routed = Routed(model, model.nodes, stops[known], list(places), truth[known])
+    return _Run(stops, is_right, score([routed]) if known.any() else None)
 
 
 @contextmanager

@@ -12,14 +12,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from operator import or_
 
-from dtree_export.model.columns import Kind, Value
+from dtree_export.diff.outcomes import Answer, Comparison, Outcome
+from dtree_export.model.columns import Value
 from dtree_export.model.value_sets import Box, CategorySet, Interval, ValueSet
 
 # Leaves are indexed this many at a time, as an index of n leaves holds about n sets of n bits.
 _BLOCK = 4096
-
-# `True == 1` in Python, but they are different answers.
-Answer = tuple[Kind, Value]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +25,7 @@ class End:
     """A leaf, or the rows that stop at a split. `share` is its part of the training rows."""
 
     box: Box
-    answer: Answer
+    outcome: Outcome
     share: float
 
 
@@ -101,16 +99,47 @@ def _running(keyed: list[tuple[float, int]]) -> tuple[list[float], list[int]]:
     return [key for key, _ in keyed], list(accumulate((m for _, m in keyed), or_, initial=0))
 
 
-def _differing(old: Sequence[End], new: Sequence[End]) -> Iterator[tuple[int, int]]:
+def _agreeing(old: Sequence[End], new: Sequence[End], comparison: Comparison) -> list[int]:
+    """Return, for each old end, the mask of the new ends that give a row the same."""
+    groups: defaultdict[Answer | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, ends in enumerate((old, new)):
+        for at, end in enumerate(ends):
+            groups[end.outcome.label][side].append(at)
+    masks = [0] * len(old)
+    for positions, bits in groups.values():
+        everyone = sum(1 << bit for bit in bits)
+        for position in positions:
+            masks[position] = everyone
+        members = [*(old[at] for at in positions), *(new[at] for at in bits)] if bits else []
+        # A probability that is nowhere above the tolerance cannot move by more.
+        keys = {
+            k
+            for x in members
+            for k, v in x.outcome.figures.items()
+            if k == "" or v > comparison.reach
+        }
+        for key in keys:
+            figures, below = _running(
+                [(new[at].outcome.figures.get(key, 0), 1 << at) for at in bits]
+            )
+            for position in positions:
+                low, high = comparison.near(old[position].outcome.figures.get(key, 0))
+                masks[position] &= (
+                    below[bisect_right(figures, high)] ^ below[bisect_left(figures, low)]
+                )
+    return masks
+
+
+def _differing(
+    old: Sequence[End], new: Sequence[End], comparison: Comparison
+) -> Iterator[tuple[int, int]]:
     """Yield each old end's position, and the mask of the new ends that contradict it."""
     names = {name for end in new for name in end.box}
     indexes = {name: _Index([end.box.get(name) for end in new]) for name in names}
-    agreeing: defaultdict[Answer, int] = defaultdict(int)
-    for bit, end in enumerate(new):
-        agreeing[end.answer] |= 1 << bit
+    agreeing = _agreeing(old, new, comparison)
     everyone = (1 << len(new)) - 1
     for position, end in enumerate(old):
-        mask = everyone ^ agreeing.get(end.answer, 0)
+        mask = everyone ^ agreeing[position]
         for name, value_set in end.box.items():
             if mask and name in indexes:
                 mask &= indexes[name].meeting(value_set)
@@ -118,14 +147,14 @@ def _differing(old: Sequence[End], new: Sequence[End]) -> Iterator[tuple[int, in
 
 
 def conflicts(
-    old: Sequence[End], new: Sequence[End], most: int
+    old: Sequence[End], new: Sequence[End], comparison: Comparison, most: int
 ) -> tuple[int, list[tuple[End, End]]]:
     """Count all pairs that overlap and disagree, and return the `most` with the largest ends."""
     old, new = (sorted(ends, key=lambda end: -end.share) for ends in (old, new))
     total = 0
     best: list[tuple[float, int, int]] = []
     for start in range(0, len(new), _BLOCK):
-        for position, mask in _differing(old, new[start : start + _BLOCK]):
+        for position, mask in _differing(old, new[start : start + _BLOCK], comparison):
             total += mask.bit_count()
             while mask:
                 other = start + (mask & -mask).bit_length() - 1

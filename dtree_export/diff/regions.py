@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dtree_export.diff.common_space import Axis
-from dtree_export.diff.overlaps import Answer, End
-from dtree_export.model.columns import kind_of
+from dtree_export.diff.outcomes import Answer, Comparison, Shift
+from dtree_export.diff.overlaps import End
 from dtree_export.model.paths import outline
 from dtree_export.model.tree import Model
 from dtree_export.model.value_sets import (
@@ -31,13 +31,14 @@ class Piece:
     box: Box
     old: Answer
     new: Answer
+    shift: Shift | None
     share: float
     rows: int = 0
     fixed: int = 0
     broken: int = 0
 
 
-def ends_of(model: Model, axes: Mapping[str, Axis]) -> dict[int, End]:
+def ends_of(model: Model, axes: Mapping[str, Axis], comparison: Comparison) -> dict[int, End]:
     """Return the ends that some row reaches, by their node's number."""
     translated: dict[tuple[str, ValueSet], ValueSet] = {}
     ends = {}
@@ -49,11 +50,13 @@ def ends_of(model: Model, axes: Mapping[str, Axis]) -> dict[int, End]:
                 translated[name, value_set] = axes[name].translate(model.rules[name], value_set)
         box = {key[0]: translated[key] for key in path.box.items()}
         if not any(map(is_empty, box.values())):
-            rows, total, answer = path.rows, model.root.stats.size, path.node.prediction
+            rows, total = path.rows, model.root.stats.size
             share = (
                 rows / total if rows is not None and total else 0.5**path.depth * (not path.is_stop)
             )
-            ends[model.number(path.node)] = End(box, (kind_of(answer), answer), max(share, _RARE))
+            ends[model.number(path.node)] = End(
+                box, comparison.outcome(model, path.node), max(share, _RARE)
+            )
     return ends
 
 
@@ -71,7 +74,7 @@ class Sizer:
                     bounds[name].update(x / 8 for x in value_set[:2] if math.isfinite(x))
         self._ranges = {name: _widened(found) for name, found in bounds.items()}
 
-    def piece(self, old: End, new: End) -> Piece:
+    def piece(self, old: End, new: End, comparison: Comparison) -> Piece:
         box = box_intersection(old.box, new.box)
         sizes = {name: self._size(name, value_set) for name, value_set in box.items()}
         shares = [
@@ -82,7 +85,8 @@ class Sizer:
             )
             for end in (old, new)
         ]
-        return Piece(box, old.answer, new.answer, min(shares))
+        shift = comparison.shift(old.outcome, new.outcome)
+        return Piece(box, old.outcome.answer, new.outcome.answer, shift, min(shares))
 
     def _size(self, name: str, value_set: ValueSet) -> float:
         if (name, value_set) not in self._sizes:
@@ -109,7 +113,7 @@ def merged(pieces: Sequence[Piece], axes: Mapping[str, Axis]) -> list[Piece]:
     """Join pieces with the same two answers, for as long as some two make one box."""
     groups = defaultdict(list)
     for piece in pieces:
-        groups[piece.old, piece.new].append(_without_free(piece, axes))
+        groups[piece.old, piece.new, piece.shift].append(_without_free(piece, axes))
     return [piece for group in groups.values() for piece in _merged_group(group, axes)]
 
 

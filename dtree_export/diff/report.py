@@ -1,4 +1,4 @@
-"""What `diff` found, as data and as text."""
+"""What `diff` found, as data."""
 
 import math
 from collections.abc import Mapping
@@ -6,13 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from dtree_export.diff.changes import Change
-from dtree_export.model import conditions, figures
-from dtree_export.model.columns import Value, as_text, kind_of, tidy_number
+from dtree_export.diff.outcomes import Shift
+from dtree_export.model.columns import Value, kind_of, tidy_number
 from dtree_export.model.value_sets import Box, Interval, ValueSet
-from dtree_export.support.alignment import BOLD, Styled, aligned
-from dtree_export.support.formatting import counted, percent, visible
 
-MOST_PRINTED = 100
+# The scores that are given before and after, with their titles.
+SCORES = {"accuracy": "Accuracy", "auc": "AUC", "cost": "Cost", "mae": "MAE"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +29,17 @@ class Region:
     rows: int | None = None
     fixed: int | None = None
     broken: int | None = None
+    # Where the answer stays, the probability that moves.
+    probability: Shift | None = None
+    # Whether all its rows have a missing or an unseen value.
+    unusual: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         counts = {"rows": self.rows, "fixed": self.fixed, "broken": self.broken}
         where = {name: _value_set_part(value_set) for name, value_set in self.box.items()}
-        head = {"rule": self.rule, "old": self.old, "new": self.new}
+        head: dict[str, Any] = {"rule": self.rule, "old": self.old, "new": self.new}
+        head |= {"probability": self.probability._asdict()} if self.probability else {}
+        head |= {"unusual": True} if self.unusual else {}
         return head | _given(counts) | {"where": where, "example": dict(self.example)}
 
 
@@ -61,25 +66,23 @@ class Impact:
 
     rows: int
     changed: int
+    # Further rows, which keep their answer and have a probability move.
+    shifted: int = 0
     # Changed rows that are in no region, because the trees read their cells differently.
     read_differently: int = 0
     accuracy_before: float | None = None
     accuracy_after: float | None = None
+    auc_before: float | None = None
+    auc_after: float | None = None
+    cost_before: float | None = None
+    cost_after: float | None = None
     mae_before: float | None = None
     mae_after: float | None = None
 
-    def __str__(self) -> str:
-        text = f"In the table, {self.changed:,} of {counted(self.rows, 'row')}"
-        text += f" ({percent(self.changed / self.rows, 1)})" if self.changed else ""
-        text += " change."
-        if self.accuracy_before is not None and self.accuracy_after is not None:
-            before, after = (percent(x, 2) for x in (self.accuracy_before, self.accuracy_after))
-            text += f" Accuracy: {before} → {after}."
-        if self.mae_before is not None and self.mae_after is not None:
-            text += f" MAE: {figures.rounded(self.mae_before)} → {figures.rounded(self.mae_after)}."
-        if self.read_differently:
-            text += f"\nFor {self.read_differently:,} of them, the trees read a cell differently."
-        return text
+    @property
+    def share(self) -> float:
+        """The share of the rows whose answer or probability changes."""
+        return (self.changed + self.shifted) / (self.rows or 1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,6 +97,17 @@ class Diff:
     # Features whose type changed so that no value suits both trees.
     incomparable: tuple[str, ...] = ()
     data: Impact | None = None
+    max_changed: float | None = None
+    # None if only labels could be compared, as it is where a tree is `stale`.
+    tolerance: float | None = None
+    stale: bool = False
+
+    @property
+    def ok(self) -> bool:
+        """Whether the trees are equivalent or, under `max_changed`, few enough rows change."""
+        if self.max_changed is None or self.data is None:
+            return self.equivalent
+        return self.data.share <= self.max_changed
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings as JSON data."""
@@ -103,6 +117,8 @@ class Diff:
         ]
         return {
             "equivalent": self.equivalent,
+            "ok": self.ok,
+            "tolerance": self.tolerance,
             "changes": changes,
             "incomparable": list(self.incomparable),
             **({} if self.data is None else {"data": _given(asdict(self.data))}),
@@ -110,51 +126,16 @@ class Diff:
             "regions": [region.to_dict() for region in self.regions],
         }
 
+    def to_markdown(self) -> str:
+        """Return the findings as a comment for a pull request."""
+        from dtree_export.diff.text import as_markdown
+
+        return as_markdown(self)
+
     def __str__(self) -> str:
-        head = [self._verdict(), *([] if self.data is None else [str(self.data)])]
-        parts = (head, list(map(str, self.changes)), self._table(), self._omissions())
-        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+        from dtree_export.diff.text import as_plain_text
+
+        return as_plain_text(self)
 
     def __repr__(self) -> str:
         return str(self)
-
-    def _verdict(self) -> str:
-        if self.equivalent:
-            return "The trees are equivalent: they give the same answer for every row."
-        if not self.regions:
-            return "The trees differ in how they read a row."
-        regions = counted(len(self.regions), "region")
-        return f"The trees answer differently in {regions}{', and more' * bool(self.unlisted)}."
-
-    def _table(self) -> list[str]:
-        titles = ("old", "new", "rows", "fixed", "broken", "where")
-        table = [[Styled(title, BOLD) for title in titles]]
-        for region in self.regions[:MOST_PRINTED]:
-            counts = (
-                "" if n is None else f"{n:,}" for n in (region.rows, region.fixed, region.broken)
-            )
-            table.append([*map(Styled, (*_answers(region.old, region.new), *counts, region.rule))])
-        return aligned(table, "<<>>><", capped=(0, 1)) if self.regions else []
-
-    def _omissions(self) -> list[str]:
-        lines = []
-        if (rest := len(self.regions) - MOST_PRINTED) > 0:
-            lines.append(f"… and {counted(rest, 'smaller region')}, which --json lists.")
-        if self.unlisted:
-            lines.append(f"{self.unlisted:,} more pairs of leaves disagree, and are not listed.")
-        if self.incomparable:
-            names = conditions.listing(self.incomparable)
-            lines.append(f"No value of {names} suits both trees: only missing ones were compared.")
-        if self.equivalent and any(
-            c.subject in ("values", "aliases", "flags") for c in self.changes
-        ):
-            lines.append("That is under --unseen fallback. Code may refuse an unseen value.")
-        return lines
-
-
-def _answers(old: Value, new: Value) -> tuple[str, str]:
-    """Write two answers as briefly as still tells them apart."""
-    short = [figures.rounded(x) if isinstance(x, float) else as_text(x) for x in (old, new)]
-    if short[0] == short[1]:
-        short = [f'"{x}"' if isinstance(x, str) else as_text(x) for x in (old, new)]
-    return visible(short[0]), visible(short[1])

@@ -58,7 +58,7 @@ def leaf_scores(routed: Routed, positive: Value | None) -> tuple[LeafScore, ...]
                 answer=node.prediction,
                 label=label,
                 rows=int(rows[at]),
-                training_rate=trained,
+                training_rate=None if model.is_stale else trained,
                 rate=rate * scale if rows[at] else None,
                 low=interval[0] * scale if interval else None,
                 high=interval[1] * scale if interval else None,

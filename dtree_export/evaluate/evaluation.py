@@ -49,11 +49,22 @@ class Evaluation:
     r2: float | None = None
     mae: float | None = None
     rmse: float | None = None
+    # The share of rows that would have to change leaves to lie as in training, and how much of
+    # that a fair sample of this size would show.
+    leaf_shift: float | None = None
+    leaf_shift_by_chance: float | None = None
+    # A sentence for each of `require`'s conditions that is not met.
+    unmet: tuple[str, ...] = ()
     # Filled in only under `by_leaf`.
     leaves: tuple[LeafScore, ...] = ()
     majority: Value = ""
     has_costs: bool = False
     is_weighted: bool = False
+
+    @property
+    def ok(self) -> bool:
+        """Whether every condition of `require` is met."""
+        return not self.unmet
 
     def to_dict(self) -> dict[str, Any]:
         """Return the scores as JSON data."""
@@ -61,7 +72,11 @@ class Evaluation:
         names = (
             ("r2", "mae", "rmse") if is_regression else ("accuracy", "baseline", *_BEYOND_LABELS)
         )
-        found = {name: getattr(self, name) for name in ("target", "rows", *names)}
+        found = {
+            name: getattr(self, name)
+            for name in ("target", "rows", *names, "leaf_shift", "leaf_shift_by_chance")
+        }
+        found |= {"unmet": list(self.unmet)} if self.unmet else {}
         if not is_regression:
             found["classes"] = [dict(vars(score)) for score in self.classes]
             found["confusion"] = [list(row) for row in self.confusion]
@@ -95,6 +110,11 @@ class Evaluation:
                 ", ".join(f"{title} {x:.3f}" for title, x in self.further_scores().items()),
             ]
             parts = [list(filter(None, summary)), _class_lines(self), _confusion_lines(self)]
+        if self.leaf_shift is not None:
+            parts[0].append(
+                f"The leaves' shares of the rows have moved by {_share(self.leaf_shift)} since "
+                f"training; chance alone gives about {_share(self.leaf_shift_by_chance)}"
+            )
         parts += [leaf_lines(self.leaves)] if self.leaves else []
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 

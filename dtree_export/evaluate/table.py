@@ -11,9 +11,11 @@ from dtree_export.errors import OptionError, TableError, notice, option
 from dtree_export.evaluate.by_leaf import leaf_scores
 from dtree_export.evaluate.evaluation import Evaluation
 from dtree_export.evaluate.options import EvaluationOptions
+from dtree_export.evaluate.requirements import parse_requirement
 from dtree_export.evaluate.scoring import Routed, score
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Value
+from dtree_export.model.figures import STALE
 from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import MAX_CLASSES, Model
 from dtree_export.predict.batch import open_stream
@@ -30,8 +32,44 @@ def evaluate(
     given = wanted.get("positive")
     positive = model.positive if given is None else _named_class(model, given)
     routed = _route(model, data, unseen, wanted.get("weight"), options)
-    scores = score([routed])
-    return replace(scores, leaves=leaf_scores(routed, positive)) if wanted["by_leaf"] else scores
+    if model.is_stale:
+        notice(STALE)
+    scores = _with_leaf_shift(score([routed]), routed)
+    unmet = [_shortfall(text, scores, positive) for text in wanted.get("require") or ()]
+    leaves = leaf_scores(routed, positive) if wanted["by_leaf"] else ()
+    return replace(scores, leaves=leaves, unmet=tuple(filter(None, unmet)))
+
+
+def _with_leaf_shift(scores: Evaluation, routed: Routed) -> Evaluation:
+    """Add the total variation distance between where rows stop here, and where they did."""
+    model = routed.model
+    if model.is_stale or not model.root.stats.size:
+        return scores
+    sizes = [[each.stats.size or 0 for each in (node, *node.children)] for node in model.nodes]
+    before = np.array([max(own - sum(below), 0) for own, *below in sizes], float)
+    trained, before = before.sum(), before / before.sum()
+    now = np.bincount(routed.stops, minlength=len(before)) / scores.rows
+    # The mean distance of a normal variable from its own mean is its deviation times √(2/π).
+    deviations = np.sqrt(before * (1 - before) * (1 / scores.rows + 1 / trained))
+    return replace(
+        scores,
+        leaf_shift=float(np.abs(now - before).sum() / 2),
+        leaf_shift_by_chance=min(float(deviations.sum() / math.sqrt(2 * math.pi)), 1),
+    )
+
+
+def _shortfall(text: str, scores: Evaluation, positive: Value | None) -> str | None:
+    requirement = parse_requirement(text)
+    owner: object = scores
+    if requirement.score in ("precision", "recall"):
+        if positive is None:
+            raise OptionError(f"{text} needs a class. Name it with {option('positive')}.")
+        owner = next(each for each in scores.classes if each.label == positive)
+    found = getattr(owner, requirement.score)
+    if requirement.holds(found):
+        return None
+    fact = "cannot be worked out here" if found is None else f"is {found:.6g}"
+    return f"{text} is not met: {requirement.score} {fact}."
 
 
 def _named_class(model: Model, given: Value) -> Value:
@@ -54,7 +92,7 @@ def _route(
         name = stream.source.name
         for _, batch in stream.batches:
             assert batch.labels is not None
-            truth, kept = _truth(batch.labels, places, name)
+            truth, kept = true_answers(batch.labels, places, name)
             rows, answered = rows + batch.rows, answered + int(kept.sum())
             weights = np.ones(batch.rows) if batch.weights is None else batch.weights
             if not (np.isfinite(weights) & (weights >= 0))[kept].all():
@@ -82,7 +120,7 @@ def _route(
     )
 
 
-def _truth(
+def true_answers(
     labels: Numbers | Categories, places: dict[Value, int], name: str
 ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Return each row's true answer, and whether it has one. New labels join `places`."""

@@ -6,6 +6,8 @@ from dtree_export.model.columns import as_text
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.formatting import counted, percent, visible
 
+STALE = "The tree's rules were edited after its rows were counted. Renew its figures with `refit`."
+
 
 def answer(model: Model, node: Node) -> str:
     """Write a node's answer. A regression leaf's has enough digits to tell it from the rest."""

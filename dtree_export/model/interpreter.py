@@ -12,6 +12,7 @@ from dtree_export.errors import (
     option,
 )
 from dtree_export.model.columns import Column, Value
+from dtree_export.model.figures import STALE
 from dtree_export.model.splits import Split, Subset, Threshold
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.formatting import counted, quoted
@@ -105,7 +106,9 @@ def require_probabilities(model: Model) -> None:
         raise ModelError(
             f"A regression tree has no probabilities. Leave out {option('proba', True)}."
         )
-    if not all(node.stats.weights or node.stats.counts for node in model.nodes):
+    if model.is_stale:
+        raise ModelError(f"{STALE} Its probabilities would be wrong until then.")
+    if not model.has_probabilities:
         raise ModelError(
             "Probabilities need `counts` or `weights` in every node, and this tree lacks them. "
             f"Train it from its table, or leave out {option('proba', True)}."

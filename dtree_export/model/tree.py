@@ -14,6 +14,11 @@ MAX_DEPTH = 256
 MAX_CLASSES = 1000
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
+# `Model.counted` where the counts are known to be those of these very rules.
+CURRENT = "current"
+# The same where they are taken as they stand, even if they do not add up.
+UNCHECKED = "unchecked"
+
 
 # Nodes and their statistics are tuples, which are several times as quick to make as dataclasses.
 class Stats(NamedTuple):
@@ -104,12 +109,17 @@ class Model:
     schema: str | None = None
     # The m of the m-estimate by which a node's probabilities lean to its parent's.
     smoothing: float = 0
-    # A digest of the rules that the counts were made for.
+    # CURRENT, UNCHECKED, or the digest of other rules, which the counts were made for.
     counted: str | None = None
 
     @property
     def is_regression(self) -> bool:
         return self.target.type == "number"
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the rules have been edited since the rows were counted."""
+        return self.counted not in (None, CURRENT, UNCHECKED)
 
     @cached_property
     def positive(self) -> Value | None:
@@ -165,8 +175,14 @@ class Model:
         """How each feature's cells are read."""
         return {name: CellRule(feature) for name, feature in self.by_name.items()}
 
+    @property
+    def has_probabilities(self) -> bool:
+        return not self.is_stale and all(x.stats.weights or x.stats.counts for x in self.nodes)
+
     def probabilities(self, node: Node) -> Mapping[Value, float] | None:
-        """Return the probability of each label that has any, if the node has statistics."""
+        """Return the probability of each label that has any, if the counts can tell."""
+        if self.is_stale:
+            return None
         return self._smoothed[id(node)] if self.smoothing else node.stats.shares
 
     @cached_property

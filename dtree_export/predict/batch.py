@@ -20,6 +20,7 @@ from dtree_export.model.interpreter import (
     require_probabilities,
 )
 from dtree_export.model.tree import Model
+from dtree_export.predict.drift import DriftWatch
 from dtree_export.predict.match_cells import Matcher
 from dtree_export.predict.match_columns import expectation, name_columns, place_of
 from dtree_export.predict.match_numbers import NumberTexts
@@ -113,8 +114,16 @@ def open_stream(
             source.parse_as.update({str(each.place): each.plain_type for each in numbers})
         every = whole_rows or not source.typed
         places = range(len(names.all)) if every else sorted({m.place for m in reader.matchers})
-        yield Stream(source, names.all, ((x, reader.read(x)) for x in source.chunks(places)))
-    for line in (*source.notes, *reader.reports()):
+        drift = DriftWatch(model)
+
+        def batches() -> Iterator[tuple[Chunk, Batch]]:
+            for chunk in source.chunks(places):
+                batch = reader.read(chunk)
+                drift.add(batch.columns, batch.rows)
+                yield chunk, batch
+
+        yield Stream(source, names.all, batches())
+    for line in (*source.notes, *reader.reports(), *drift.reports()):
         notice(line)
 
 

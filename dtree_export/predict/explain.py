@@ -9,7 +9,7 @@ from dtree_export.model import conditions, interpreter
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.model.interpreter import Checked, Unseen, check_row
 from dtree_export.model.paths import NodePath, children
-from dtree_export.model.tree import Model
+from dtree_export.model.tree import Model, Stats
 from dtree_export.support.formatting import counted, percent, visible
 from dtree_export.tables.options import TableOptions
 
@@ -38,7 +38,8 @@ class Step:
 class Explanation:
     """An answer, the splits that led to it, and those splits merged into one `rule`.
 
-    `rows` and `purity` describe the training rows of the answering node, if the tree has them.
+    `rows` and `purity` describe the training rows of the answering node, if the tree has them
+    and they are not stale.
     """
 
     target: str
@@ -115,13 +116,14 @@ class Explainer:
     def explanation(self, row: Checked) -> Explanation:
         paths = self.trail(row)
         node = paths[-1].node
-        shares = node.stats.shares
+        stats = Stats() if self._model.is_stale else node.stats
+        shares = stats.shares
         return Explanation(
             self._model.target.name,
             node.prediction,
             tuple(self._step(path, path.feature, row) for path in paths if path.feature),
             self._rule(paths[-1], row),
-            node.stats.size,
+            stats.size,
             shares.get(node.prediction, 0.0) if shares else None,
             node=self._model.number(node),
         )

@@ -6,8 +6,10 @@ A group of options is a TypedDict, so that type checkers know each keyword. Each
 
 import functools
 import inspect
+import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
@@ -87,6 +89,17 @@ def _checked(name: str, own: Option, value: Any) -> Any:
         is_one = isinstance(value, str) or not isinstance(value, Iterable)
         value = [str(item) for item in ([value] if is_one else value)]
     return own.parse(value) if own.parse else value
+
+
+def amount(name: str, given: object, most: float = math.inf) -> float:
+    """Parse an option that is a number from 0 to `most`, or such a percentage."""
+    text = str(given).strip()
+    with suppress(ValueError):
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 <= number <= most:
+            return number
+    bounds = "of 0 or more" if most == math.inf else f"from 0 to {most}, or a percentage"
+    raise OptionError(f"{option(name)} must be a number {bounds}, not {given!r}.")
 
 
 def only(group: type[Group], options: Mapping[str, Any]) -> Group:

@@ -16,7 +16,13 @@ def category(name, values, **more):
 
 def document(features, tree, labels=("a", "b", "c")):
     target = category("answer", labels) if labels else number("answer")
-    return {"format": "dtree/2", "target": target, "features": features, "tree": tree}
+    return {
+        "format": "dtree/2",
+        "counted": "unchecked",
+        "target": target,
+        "features": features,
+        "tree": tree,
+    }
 
 
 def leaf(label):

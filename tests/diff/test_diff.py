@@ -1,12 +1,8 @@
 import json
 import math
 import random
-import re
-import shutil
-import subprocess
 import sys
 from itertools import product
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +11,7 @@ from dtree_export.diff import compare as diff_module
 from dtree_export.diff import overlaps
 from tests import edited_trees as trees
 from tests.edited_trees import category, cut, leaf, load, number, split
-from tests.support import EXAMPLES, ROOT, loans, need
+from tests.support import EXAMPLES, loans
 
 DOMAIN = {
     "n": [None, -math.inf, 1, 1.5, 2, 2.5, 3, 3.5],
@@ -96,7 +92,7 @@ def test_regions_are_exactly_the_rows_that_differ(seed, monkeypatch):
     monkeypatch.setattr(overlaps, "_BLOCK", 5)
     rng = random.Random(seed)
     old, new = small_tree(rng), small_tree(rng)
-    found = json.loads(json.dumps(old.diff(new).to_dict()))
+    found = json.loads(json.dumps(old.diff(new, tolerance=1).to_dict()))
     differs = False
     # A region speaks of values, and "A" is only a spelling of one.
     for row in every_row(c=[cell for cell in DOMAIN["c"] if cell not in (*"ABCD", "?")]):
@@ -114,7 +110,7 @@ def test_regions_are_exactly_the_rows_that_differ(seed, monkeypatch):
 def test_trees_that_read_cells_differently_are_compared_on_what_they_are_given(seed):
     rng = random.Random(seed)
     old, new = (small_tree(rng, aliases=True, mixed=True) for _ in range(2))
-    found = old.diff(new)
+    found = old.diff(new, tolerance=1)
     changes = {pair for row in every_row() if len(set(pair := answers(old, new, row))) == 2}
     assert {(region.old, region.new) for region in found.regions} == changes
     for region in found.regions:
@@ -210,7 +206,7 @@ def test_regression_answers_are_written_so_that_they_differ():
 def test_two_large_unrelated_trees_are_counted_in_full_and_listed_in_part():
     old, new = trees.bushy(2000, 1, "abc"), trees.bushy(2000, 2, "xyz")
     found = old.diff(new)
-    noes = [tree.show(rules=True).count("\nno ") for tree in (old, new)]
+    noes = [sum(x.prediction == "no" for x in t.model.nodes if not x.children) for t in (old, new)]
     disagreeing = noes[0] * (2000 - noes[1]) + noes[1] * (2000 - noes[0])
     assert found.unlisted == disagreeing - diff_module.MOST_PAIRS
     assert f"{found.unlisted:,} more pairs" in str(found)
@@ -239,7 +235,8 @@ def test_data_counts_the_rows_that_change_and_scores_both_trees(cli, tmp_path):
     arguments = ("diff", EXAMPLES / "loans.json", "new.json", "--data", "-")
     assert cli(*arguments, stdin=TABLE, status=1).stdout.splitlines() == [
         "The trees answer differently in 1 region.",
-        "In the table, 3 of 5 rows (60.0%) change. Accuracy: 50.00% → 75.00%.",
+        "In the table, 3 of 5 rows (60.0%) change. Accuracy: 50.00% → 75.00%. "
+        "AUC: AAA. Cost: 0.5 → 0.25.",
         "",
         "old  new  rows  fixed  broken  where",
         "yes  no      3      2       1  home in {family, rent} and 30000 < income <= 35000",
@@ -258,10 +255,10 @@ def test_counts_equal_brute_force_and_order_the_regions(seed):
     rows = rng.choices(
         list(every_row(c=[None, *"abcd", "never seen"], n=[None, 1.0, 2.0, 3.0, 3.5])), k=200
     )
-    found = old.diff(new, rows).to_dict()
+    found = old.diff(new, rows, tolerance=1).to_dict()
     counts = [sum(lies_in(region["where"], row) for row in rows) for region in found["regions"]]
     assert [region["rows"] for region in found["regions"]] == counts == sorted(counts, reverse=True)
-    assert found["data"] == {"rows": 200, "changed": sum(counts), "read_differently": 0}
+    assert found["data"] == {"rows": 200, "changed": sum(counts), "shifted": 0, "read_differently": 0}
 
 
 def test_regression_trees_are_scored_by_their_error():
@@ -282,28 +279,6 @@ def test_json_has_no_raw_control_character_and_loses_none(cli, tmp_path):
     assert text.strip().isprintable()
     assert '"old": "是"' in text
     assert json.loads(text)["regions"][0]["new"] == "\x9b\u202e"
-
-
-def test_the_git_drivers_in_the_docs_work(tmp_path, monkeypatch):
-    need(shutil.which("git"), "git")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
-    page = (ROOT / "docs" / "review.md").read_text(encoding="utf-8")
-    textconv, command = re.findall(r"```sh\n(.*?git config.*?)```", page, re.DOTALL)
-
-    def shell(script):
-        return subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, text=True)
-
-    shell("git init -q; git config user.name test; git config user.email test@example.com")
-    shell(textconv)
-    dt.load(loans()).save(tmp_path / "tree.json")
-    shell("git add .; git commit -qm first")
-    moved_loans().save(tmp_path / "tree.json")
-    assert re.search(r"^\+yes .* income > 35000$", shell("git diff"), re.MULTILINE)
-    shell(command)
-    assert "30000 < income <= 35000" in shell("git diff")
-    assert "home = own" in shell("git show --ext-diff")
-    assert "home = own" in shell("rm tree.json; git diff")
 
 
 @pytest.mark.parametrize("values", [[False, True], [1, 2]])

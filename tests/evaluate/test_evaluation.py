@@ -6,6 +6,7 @@ from sklearn import metrics
 
 import dtree_export as dt
 from dtree_export.support.alignment import width
+from tests.support import EXAMPLES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*textbook tree")
 
@@ -70,3 +71,19 @@ def test_many_classes_stay_readable():
         "7",
         "3",
     ]
+
+
+@pytest.mark.parametrize(
+    ("condition", "ok"),
+    [("accuracy>=0.785", True), ("accuracy > 78.5%", False), ("recall>0.3", True), ("r2>0", False)],
+)
+def test_requirements(condition, ok):
+    tree = dt.load(EXAMPLES / "loans.json")
+    assert tree.evaluate(EXAMPLES / "loans.csv", require=[condition, "rows>=400"]).ok is ok
+
+
+def test_an_unmet_requirement_fails_the_command(cli):
+    command = ("evaluate", EXAMPLES / "loans.json", EXAMPLES / "loans.csv", "--require")
+    cli(*command, "auc>=0.5")
+    assert "auc>=0.99 is not met: auc is 0." in cli(*command, "auc>=0.99", status=1).stderr
+    assert "in quotes, such as" in cli(*command, "auc", status=2).stderr

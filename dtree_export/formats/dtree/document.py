@@ -8,30 +8,31 @@ from typing import Any
 
 from dtree_export.errors import Fault, InvalidTreeError
 from dtree_export.formats.dtree.consistency import Json, consistency_faults, label_keys
+from dtree_export.formats.dtree.counts import count_faults, rules_digest
 from dtree_export.formats.dtree.migration import from_dtree_1
 from dtree_export.formats.dtree.plain_data import data_faults
 from dtree_export.formats.dtree.schema import FORMAT, VERSIONS, schema_faults
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
-from dtree_export.model.tree import Model, Node, Stats
+from dtree_export.model.tree import CURRENT, Model, Node, Stats
 
 MAX_FAULTS = 100
 
 
 def check_document(document: Json, name: str = "the document") -> tuple[Column, tuple[Column, ...]]:
     """Raise `InvalidTreeError` if a document breaks a rule. Return its target and features."""
-
-    def refuse(faults: Iterable[Fault]) -> None:
-        if found := list(islice(faults, MAX_FAULTS)):
-            raise InvalidTreeError(found, name)
-
-    refuse(_version_faults(document.get("format")))
-    refuse(data_faults(document))
-    refuse(schema_faults(document))
+    _refuse(_version_faults(document.get("format")), name)
+    _refuse(data_faults(document), name)
+    _refuse(schema_faults(document), name)
     target = _column(document["target"])
     features = tuple(_column(feature) for feature in document["features"])
-    refuse(consistency_faults(target, features, document))
+    _refuse(consistency_faults(target, features, document), name)
     return target, features
+
+
+def _refuse(faults: Iterable[Fault], name: str) -> None:
+    if found := list(islice(faults, MAX_FAULTS)):
+        raise InvalidTreeError(found, name)
 
 
 def _version_faults(version: object) -> Iterable[Fault]:
@@ -54,7 +55,14 @@ def from_document(document: Json, name: str = "the document") -> Model:
         smoothing=document.get("smoothing", 0),
         counted=document.get("counted"),
     )
-    return model if document["format"] == FORMAT else from_dtree_1(model)
+    if document["format"] != FORMAT:
+        return from_dtree_1(model)
+    if model.counted == rules_digest(model):
+        model = replace(model, counted=CURRENT)
+    # A tree that was edited must open, or it could not be refitted.
+    if model.counted in (None, CURRENT):
+        _refuse(count_faults(model), name)
+    return model
 
 
 def _copy(data: Any) -> Any:
@@ -114,10 +122,10 @@ def to_document(model: Model) -> Json:
     document = {
         "$schema": model.schema,
         "format": FORMAT,
-        "target": _column_part(model.target),
-        "features": [_column_part(feature) for feature in model.features],
+        "target": column_part(model.target),
+        "features": [column_part(feature) for feature in model.features],
         "smoothing": model.smoothing or None,
-        "counted": model.counted,
+        "counted": rules_digest(model) if model.counted == CURRENT else model.counted,
         "source": _copy(model.source),
         "training": _copy(model.training),
         "meta": _copy(model.meta),
@@ -126,7 +134,7 @@ def to_document(model: Model) -> Json:
     return {key: member for key, member in document.items() if member is not None}
 
 
-def _column_part(column: Column) -> Json:
+def column_part(column: Column) -> Json:
     optional = {
         "values": list(column.values),
         "ordered": column.ordered,

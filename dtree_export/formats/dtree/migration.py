@@ -6,15 +6,19 @@ keys of the features that the tree splits on.
 
 from dataclasses import replace
 
+from dtree_export.formats.dtree.counts import count_faults
 from dtree_export.model.cells import ANY_UNIT, MARKERS, CellRule, as_marker, case_tells_apart
 from dtree_export.model.columns import Column
-from dtree_export.model.tree import Model
+from dtree_export.model.tree import CURRENT, UNCHECKED, Model, Stats
 
 
 def from_dtree_1(model: Model) -> Model:
     used = {feature.name for feature in model.used}
     features = (_migrated(model, x) if x.name in used else x for x in model.features)
-    return replace(model, features=tuple(features))
+    has_counts = model.root.stats != Stats()
+    # The old format let counts contradict each other.
+    counted = UNCHECKED if any(count_faults(model)) else CURRENT if has_counts else None
+    return replace(model, features=tuple(features), counted=counted)
 
 
 def as_in_source(model: Model, column: Column) -> Column:

@@ -11,7 +11,7 @@ from dtree_export.formats.dtree.document import check_document, to_document
 from dtree_export.model.cells import plain
 from dtree_export.model.columns import Column, Value, tidy_number
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
-from dtree_export.model.tree import MAX_DEPTH, Model, Node, Stats
+from dtree_export.model.tree import CURRENT, MAX_DEPTH, Model, Node, Stats
 
 try:
     from sklearn.pipeline import Pipeline
@@ -42,6 +42,7 @@ def convert(fitted: Any, names: Sequence[str] | None, target: str) -> Model:
         root,
         {"columns": [*columns, target]},
         {"algorithm": "scikit-learn", "rows": int(estimator.tree_.n_node_samples[0])},
+        counted=CURRENT,
     )
     check_document(to_document(model), "The converted tree")
     return model

@@ -131,6 +131,7 @@ def summary(model: Model) -> str:
     size = model.root.stats.size
     parts = [figures.leaves(model.leaves), f"depth {model.depth}"]
     parts += [] if size is None else [counted(size, "training row")]
+    parts += ["the rules were edited: these figures are stale until a refit"] * model.is_stale
     return " · ".join(
         parts + ["bars and percentages are by weight"] * bool(model.root.stats.weights)
     )

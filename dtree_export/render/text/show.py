@@ -131,7 +131,7 @@ def _counts(node: Node) -> str:
 
 
 def _notes(model: Model, paths: list[NodePath], rules: bool) -> list[str]:
-    notes = []
+    notes = [figures.STALE] if model.is_stale else []
     if not rules and any(map(_takes_unseen, paths)):
         notes.append("* Under --unseen fallback, a value that the tree has not seen goes here.")
     if any(path.node.stats.weights for path in paths):

@@ -8,7 +8,8 @@ from dtree_export.errors import TableError
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, kind_of
 from dtree_export.model.splits import Subset, Threshold
-from dtree_export.model.tree import Model, Node, walk
+from dtree_export.model.tree import CURRENT, Model, Node, walk
+from dtree_export.predict.drift import rounded_range
 from dtree_export.predict.router import Router
 from dtree_export.support.arrays import Ints
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
@@ -23,7 +24,9 @@ class StartTree:
         target = table.target.as_feature()
         target = Column(target.name, target.type, target.values)
         features = _features(table, root)
-        self.model = model = Model(target, features, root, dict(table.source) or None)
+        self.model = model = Model(
+            target, features, root, dict(table.source) or None, counted=CURRENT
+        )
         self.depth = np.array([depth for _, depth in walk(root)])
         self.is_leaf = np.array([not node.children for node in model.nodes])
         self.parent = np.zeros(len(model.nodes), int)
@@ -53,7 +56,9 @@ def _column(column: TypedColumn) -> Column:
 def _feature(column: TypedColumn) -> Column:
     """By Good–Turing, a new value is as likely as the share of rows whose value occurs once."""
     feature = _column(column)
-    if isinstance(column, Numbers) or CellRule(feature).by_word:
+    if isinstance(column, Numbers):
+        return replace(feature, range=rounded_range(column.cells))
+    if CellRule(feature).by_word:
         return feature
     return replace(feature, open=bool((count_codes(column.codes, len(column.values)) == 1).any()))
 
