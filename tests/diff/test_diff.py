@@ -236,7 +236,7 @@ def test_data_counts_the_rows_that_change_and_scores_both_trees(cli, tmp_path):
     assert cli(*arguments, stdin=TABLE, status=1).stdout.splitlines() == [
         "The trees answer differently in 1 region.",
         "In the table, 3 of 5 rows (60.0%) change. Accuracy: 50.00% → 75.00%. "
-        "AUC: AAA. Cost: 0.5 → 0.25.",
+        "AUC: 0.75 → 0.75. Cost: 0.5 → 0.25.",
         "",
         "old  new  rows  fixed  broken  where",
         "yes  no      3      2       1  home in {family, rent} and 30000 < income <= 35000",
@@ -258,7 +258,12 @@ def test_counts_equal_brute_force_and_order_the_regions(seed):
     found = old.diff(new, rows, tolerance=1).to_dict()
     counts = [sum(lies_in(region["where"], row) for row in rows) for region in found["regions"]]
     assert [region["rows"] for region in found["regions"]] == counts == sorted(counts, reverse=True)
-    assert found["data"] == {"rows": 200, "changed": sum(counts), "shifted": 0, "read_differently": 0}
+    assert found["data"] == {
+        "rows": 200,
+        "changed": sum(counts),
+        "shifted": 0,
+        "read_differently": 0,
+    }
 
 
 def test_regression_trees_are_scored_by_their_error():
