@@ -22,12 +22,17 @@ _ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHO
 
 
 def options(
-    description: str | None, parts: tuple[str, ...] = (), needs_data: bool = True
+    description: str | None,
+    parts: tuple[str, ...] = (),
+    needs_data: bool = True,
+    has_seed: bool = False,
 ) -> argparse.Namespace:
     warnings.simplefilter("ignore")
     parser = argparse.ArgumentParser(description=description)
     if needs_data:
         parser.add_argument("--data", type=Path, required=True, help="a folder that has accuracy/")
+    if has_seed:
+        parser.add_argument("--seed", type=int, help="deal the rows anew, by this seed")
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser.parse_args()
@@ -119,10 +124,10 @@ class Public:
         return np.loadtxt(self.path.with_suffix(".folds"), dtype=int)
 
 
-def public_tables(data: Path) -> Iterator[Public]:
-    index = json.loads((data / "accuracy" / "index.json").read_text(encoding="utf-8"))
+def public_tables(data: Path, folder: str = "accuracy") -> Iterator[Public]:
+    index = json.loads((data / folder / "index.json").read_text(encoding="utf-8"))
     for name, facts in index.items():
-        yield Public(name, data / "accuracy" / f"{name}.csv", facts["task"], facts["categorical"])
+        yield Public(name, data / folder / f"{name}.csv", facts["task"], facts["categorical"])
 
 
 def made_up(rows: int) -> pl.DataFrame:
