@@ -76,3 +76,11 @@ def test_costs_move_labels_and_not_probabilities(options):
     model = TreeClassifier(positive=1, **options).fit(x, y)
     assert model.predict([[0], [1]]).tolist() == [0, 1]
     assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.02, 0.3], abs=0.003)
+
+
+@pytest.mark.parametrize("estimator", [TreeClassifier, TreeRegressor])
+def test_constraints(estimator):
+    frame, y = pd.DataFrame({"grade": ["low", "low", "high"] * 20}), [0, 0, 1] * 20
+    order = {"ordered": {"grade": ["low", "high"]}}
+    assert estimator(increasing=["grade"], **order).fit(frame, y).tree_.leaves == 2
+    assert estimator(decreasing=["grade"], **order).fit(frame, y).tree_.leaves == 1

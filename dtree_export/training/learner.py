@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from dtree_export.errors import OptionError, TableError, option
 from dtree_export.model.tree import MAX_DEPTH, Node
 from dtree_export.support.arrays import Flags
-from dtree_export.tables.columns import Table
-from dtree_export.training.algorithms import ALGORITHMS
+from dtree_export.tables.columns import Categories, Table
+from dtree_export.training.algorithms import ALGORITHMS, Algorithm
 from dtree_export.training.build.nodes import BuiltTree, build_tree
 from dtree_export.training.grow.grower import Grower, Level
 from dtree_export.training.grow.start_tree import StartTree
 from dtree_export.training.grow.tree_arrays import Subtree
 from dtree_export.training.options import TaskName, TrainingOptions
 from dtree_export.training.prepare.binning import bin_features
+from dtree_export.training.prepare.constraints import Directions, constrained, told
 from dtree_export.training.prepare.costs import target_column
 from dtree_export.training.prepare.infer_task import infer_task
 from dtree_export.training.prune.idle_splits import idle_splits
 from dtree_export.training.prune.leaf_limit import limit_leaves
+from dtree_export.training.prune.monotone import crossing_splits
 from dtree_export.training.split.splitter import Splitter
 from dtree_export.training.tasks.classification import Classification
 from dtree_export.training.tasks.regression import Regression
@@ -43,32 +46,28 @@ class Learner:
     ) -> None:
         table, task, self.name = _choose_algorithm(table, options)
         algorithm = ALGORITHMS[task][self.name]
+        table, directions = constrained(table, options)
         table = algorithm.prepare(table)
         if table.weights is not None and math.isinf(float(table.weights.max()) * table.rows):
             raise TableError("The weights are too large to add up. Scale them down.")
         self.options = options
-        self.task = _TASKS[task](table, target_column(table, options), algorithm.smoothing)
+        target = target_column(table, options)
+        self.task = _TASKS[task](told(table, target, directions), target, algorithm.smoothing)
         asked = options.get("goal") if task == "classification" else None
         self.goal = asked or algorithm.default_goal
         self.pruner = algorithm.pruner(options.get("prune") or algorithm.default_pruning, self.goal)
         # Each flags splits to drop, for a reason that only the built tree shows.
         self._checks: list[Callable[[Grower, BuiltTree], Flags]] = []
+        if directions:
+            self._checks.append(partial(crossing_splits, directions=directions))
         if self.goal == "label" and algorithm.smoothing:
             self._checks.append(idle_splits)
-        min_leaf = min(algorithm.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1))
         max_depth = options.get("max_depth")
         self.grower = Grower(
             task=self.task,
             start=StartTree(table, start or Node(0)),
             rows=np.arange(table.rows),
-            splitter=Splitter(
-                bin_features(table.features, table.rows),
-                algorithm.criterion,
-                scan_numbers=algorithm.scan_numbers,
-                category_shape=algorithm.category_shape,
-                min_leaf=options.get("min_leaf") or min_leaf,
-                whole_thresholds=algorithm.whole_thresholds,
-            ),
+            splitter=_splitter(self.task, algorithm, directions, options.get("min_leaf")),
             score=algorithm.score,
             max_depth=MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
             patience=self.pruner.patience,
@@ -88,6 +87,9 @@ class Learner:
         if self.pruner.before_leaf_limit:
             subtree = self.pruner.before_leaf_limit(grower, subtree.tree)
         subtree = Subtree(subtree.tree.judged_by(self.goal), subtree.is_split)
+        if grower.splitter.directions is not None:
+            # The limit is then not spent on leaves that a constraint would take away.
+            subtree = self._built(grower, subtree).subtree
         for most in sizes:
             # The limit never removes a leaf of the start tree.
             limit = subtree.tree.roots + max(most - grower.start.model.leaves, 0)
@@ -108,6 +110,26 @@ class Learner:
         return (
             self.pruner.prune(grower, tree) if tree.levels else Subtree(tree, tree.child_count > 0)
         )
+
+
+def _splitter(
+    task: Task, algorithm: Algorithm, directions: Directions, min_leaf: int | None
+) -> Splitter:
+    table, target = task.table, task.column
+    # A branch for each level scrambles none, so only a direction makes that a threshold.
+    ordered = {x.name for x in table.features if isinstance(x, Categories) and x.ordered}
+    ranked = set(directions) if algorithm.category_shape.is_multiway else ordered
+    signs = np.array([directions.get(column.name, 0) for column in table.features])
+    is_first = target.positive is None or target.positive == target.values[0]
+    return Splitter(
+        bin_features(table.features, table.rows, ranked),
+        algorithm.criterion,
+        scan_numbers=algorithm.scan_numbers,
+        category_shape=algorithm.category_shape,
+        min_leaf=min_leaf or min(algorithm.min_leaf, max(table.rows // _LEAVES_AT_LEAST, 1)),
+        whole_thresholds=algorithm.whole_thresholds,
+        directions=(signs if is_first else -signs) if directions else None,
+    )
 
 
 def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, TaskName, str]:

@@ -1,7 +1,7 @@
 """The training options."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
 from numbers import Real
 from typing import Annotated, Any, Literal, TypedDict
@@ -54,6 +54,22 @@ def parse_costs(given: Sequence[str] | Mapping[Any, float]) -> dict[str, float]:
     return costs
 
 
+def parse_orders(given: Sequence[str] | Mapping[Any, Any]) -> dict[str, str | list[str]]:
+    """Return each column's levels. A text is split only later, as a level may have a `<`."""
+    pairs = given.items() if isinstance(given, Mapping) else (x.partition("=")[::2] for x in given)
+    orders: dict[str, str | list[str]] = {}
+    for column, levels in pairs:
+        is_text = isinstance(levels, str)
+        is_list = not is_text and isinstance(levels, Iterable) and not isinstance(levels, Set)
+        if not (is_list or (is_text and "<" in levels)) or (name := str(column).strip()) in orders:
+            raise OptionError(
+                f"{option('ordered').rstrip('=')} takes each column once, with its levels, as in "
+                f"{option('ordered', {'grade': 'low<mid<high'})}, not {given!r}."
+            )
+        orders[name] = levels if is_text else list(map(_spelt, levels))
+    return orders
+
+
 class TrainingOptions(TypedDict, total=False):
     """What the user asked for. An absent option is left to the algorithm or the table."""
 
@@ -101,6 +117,25 @@ class TrainingOptions(TypedDict, total=False):
             "Of two classes, the one of interest. Default: the rarer.",
             metavar="CLASS",
             parse=_spelt,
+        ),
+    ]
+    increasing: Annotated[
+        Sequence[str | int] | None,
+        _shaping(
+            "Features with which the positive class's probability, or the answer, never falls.",
+            metavar="COLUMNS",
+        ),
+    ]
+    decreasing: Annotated[
+        Sequence[str | int] | None,
+        _shaping("Features with which it never rises.", metavar="COLUMNS"),
+    ]
+    ordered: Annotated[
+        Sequence[str] | Mapping[Any, Any] | None,
+        _shaping(
+            "A category's levels, which no split scrambles, such as 'grade=low<mid<high'.",
+            metavar="COLUMN=LEVELS",
+            parse=parse_orders,
         ),
     ]
     cv: Annotated[

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dtree_export.model.splits import IsMissing, Split, Threshold
+from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
 from dtree_export.support.arrays import Floats, Ints
 from dtree_export.tables.columns import Numbers
 from dtree_export.training.build.thresholds import thresholds_between
@@ -36,10 +36,16 @@ def model_splits(
     for index, missing, larger, threshold in zip(*(x.tolist() for x in facts), strict=True):
         splits, at = sources[index]
         column = splitter.binned.columns[splits.feature[at]]
-        if not isinstance(column, Numbers):
+        if not splitter.binned.is_ranked[splits.feature[at]]:
+            assert not isinstance(column, Numbers)
             sets = splits.value_sets(at, column.values)
             yield splitter.category_shape.build(column.name, sets, missing, larger)
         elif math.isnan(threshold):
             yield IsMissing(column.name), [0, 1]
-        else:
+        elif isinstance(column, Numbers):
             yield Threshold(column.name, threshold, larger if missing < 0 else missing), [0, 1]
+        else:
+            # Levels that the node did not see go by their rank too.
+            cut = math.floor(threshold) + 1
+            groups = column.values[:cut], column.values[cut:]
+            yield Subset(column.name, groups, larger if missing < 0 else missing, larger), [0, 1]

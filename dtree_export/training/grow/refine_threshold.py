@@ -55,7 +55,7 @@ def refine_thresholds(
     slots, labels = np.append(zone_slot, (node << bits) + code), np.append(label, singles.labels)
     fine = bins_of_entries(zoned.target, bits, slots, labels, list(sums))
 
-    best = scan.thresholds(fine, splitter.criterion_for(statistics))
+    best = scan.thresholds(fine, splitter.criterion_for(statistics, features[:, None]))
     splits = BinSplits(features, fine.groups.of, fine.code, best.branch)
     below, above = (codes.astype(int) for codes in splits.gap_codes())
     distinct = numbers[is_new]

@@ -1,6 +1,6 @@
 """Binning: gives each cell of each feature the code of its bin. Code 0 means missing."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,9 +25,9 @@ class BinnedFeatures:
     columns: tuple[TypedColumn, ...]
     codes: Ints  # (features, rows)
     widths: Ints  # (features,), the codes that each has
-    is_number: Flags  # (features,)
+    is_ranked: Flags  # (features,), whether it is cut at a threshold: numbers, and ordered levels
     is_quantized: Flags  # (features,), whether a code stands for several numbers
-    edges: Floats  # (widths.sum(),), each code's largest number, one feature after another
+    edges: Floats  # (widths.sum(),), each code's largest number or its rank, feature by feature
     offsets: Ints  # (features,), where each feature starts in `edges`
 
     @cached_property
@@ -52,7 +52,9 @@ class BinnedFeatures:
         return np.maximum(numbers, _LOWEST)
 
 
-def bin_features(columns: Sequence[TypedColumn], rows: int) -> BinnedFeatures:
+def bin_features(
+    columns: Sequence[TypedColumn], rows: int, ranked: Container[str] = ()
+) -> BinnedFeatures:
     """Code categories by their place in `values`, and numbers by rank or by quantile."""
     binned = thread_map(_bin_column, columns, rows * len(columns))
     widths = np.array([len(edges) + 1 for _, edges, _ in binned], np.int64)
@@ -63,7 +65,7 @@ def bin_features(columns: Sequence[TypedColumn], rows: int) -> BinnedFeatures:
         columns=tuple(columns),
         codes=codes,
         widths=widths,
-        is_number=np.array([isinstance(column, Numbers) for column in columns], bool),
+        is_ranked=np.array([isinstance(x, Numbers) or x.name in ranked for x in columns], bool),
         is_quantized=np.array([quantized for _, _, quantized in binned], bool),
         edges=np.concatenate([[], *(np.append(np.nan, edges) for _, edges, _ in binned)]),
         offsets=widths.cumsum() - widths,
@@ -74,7 +76,7 @@ def _bin_column(column: TypedColumn) -> tuple[Ints, Floats, bool]:
     if not isinstance(column, Numbers):
         codes = column.codes.astype(np.min_scalar_type(len(column.values)))
         # Unsigned, the -1 of a missing cell wraps round to 0.
-        return codes + 1, np.zeros(len(column.values)), False
+        return codes + 1, np.arange(len(column.values), dtype=float), False
     cells = column.cells
     ordered = np.sort(cells)
     if ordered[0] < _LOWEST:

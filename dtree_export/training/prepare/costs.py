@@ -24,13 +24,8 @@ def target_column(table: Table, options: TrainingOptions) -> Column:
                 )
         return Column(cells.name, "number")
     target = Column(cells.name, "category", cells.values)
-    if "positive" in options:
-        if len(cells.values) != 2:
-            classes = counted(len(cells.values), "class", "classes")
-            raise OptionError(
-                f"{option('positive')} picks one of two classes, and {cells.name!r} has {classes}."
-            )
-        target = replace(target, positive=_class(cells, str(options["positive"]), "positive"))
+    if asks := [x for x in ("positive", "increasing", "decreasing") if dict(options).get(x)]:
+        target = replace(target, positive=_positive(table, cells, options, asks[0]))
     costs = _balanced(table, cells) if options.get("class_weight") else {}
     given = parse_costs(options.get("cost") or {})
     labels = [_class(cells, text, "cost") for text in given]
@@ -42,6 +37,19 @@ def target_column(table: Table, options: TrainingOptions) -> Column:
     # Twelve digits drop the noise of float arithmetic.
     tidy = {x: tidy_number(float(f"{costs[x]:.12g}")) for x in cells.values if x in costs}
     return replace(target, costs=tidy)
+
+
+def _positive(table: Table, cells: Categories, options: TrainingOptions, keyword: str) -> Value:
+    """The default is that of `Model.positive`. It is settled here, so that no fold turns it."""
+    if len(cells.values) != 2:
+        classes = counted(len(cells.values), "class", "classes")
+        raise OptionError(
+            f"{option(keyword).rstrip('=')} is about one of two classes, and {cells.name!r} has "
+            f"{classes}."
+        )
+    if "positive" in options:
+        return _class(cells, str(options["positive"]), "positive")
+    return max(reversed(cells.values), key=_balanced(table, cells).__getitem__)
 
 
 def _class(cells: Categories, text: str, keyword: str) -> Value:

@@ -55,7 +55,7 @@ def trace(grower: Grower, built: BuiltTree) -> str:
         )
         for place in numbers[nodes].nonzero()[0].tolist():
             path = paths[numbers[nodes[place]] - 1]
-            texts = {at: _wording(grower, model, path, x) for at, x in splits[place].items()}
+            texts = {at: _wording(model, path, x) for at, x in splits[place].items()}
             own = {name: values[place] for name, values in figures.items()}
             tables[path] = list(_score_table(model, path, texts, own, level.scores[place]))
         return tree.feature[nodes]
@@ -114,9 +114,9 @@ def _candidate_splits(grower: Grower, level: Level, is_told: Flags) -> dict[int,
     return found
 
 
-def _wording(grower: Grower, model: Model, path: NodePath, split: Split) -> str:
+def _wording(model: Model, path: NodePath, split: Split) -> str:
     """Word a candidate as `show` would word its first branch."""
-    if isinstance(split, Subset) and grower.splitter.category_shape.is_multiway:
+    if isinstance(split, Subset) and split.other is None:
         return visible(split.feature)
     node = path.node._replace(split=split, children=(path.node, path.node))
     return children(model, replace(path, node=node))[0].condition

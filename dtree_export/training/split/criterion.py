@@ -46,6 +46,8 @@ class Criterion(ABC):
     leaders: Ints
     unit: float
     min_leaf: int
+    # 1 or -1 where the first class's share, or the mean, must rise or fall from left to right.
+    direction: Ints | None = None
 
     @abstractmethod
     def gains(self, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints) -> Floats:

@@ -16,10 +16,10 @@ FEATURE_SHARE = 0.5
 CLASS_BITS = 1.2
 
 
-def naming_bits(values: Ints, is_number: Flags) -> Floats:
+def naming_bits(values: Ints, is_ranked: Flags) -> Floats:
     """Return the bits that pick one threshold, or one pair of sets, from so many values."""
     cuts = np.maximum(values - 1, 1)
-    return np.where(is_number, np.log2(cuts), cuts + np.log2(1 - 0.5**cuts))
+    return np.where(is_ranked, np.log2(cuts), cuts + np.log2(1 - 0.5**cuts))
 
 
 def split_bits(naming: Floats, classes: Ints, features: int) -> Floats:

@@ -95,6 +95,8 @@ def _sweep(
         smaller[groups.starts[sweep.moved]] = 0
         if sweep.running:
             smaller[groups.starts + groups.sizes - 1] = 0
+    if criterion.direction is not None:
+        smaller[_goes_against(criterion.direction, bins, sweep, left, right)] = 0
     gains[smaller < criterion.min_leaf] = -np.inf
     chosen = first_argmax(gains, groups.starts, groups.of)
     if or_median:
@@ -111,6 +113,17 @@ def _sweep(
         branch[groups.starts[sweep.moved]] = sweep.running
     information = np.log2(criterion.weight) - terms / criterion.weight
     return BestSplits(gains.take(chosen), information, branch.view(np.int8))
+
+
+def _goes_against(
+    direction: Ints, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints
+) -> Flags:
+    """Flag the thresholds that step the wrong way. Missing values alone are on neither side."""
+    low, high = sweep.sides(bins.classes.of_class(np.zeros(len(left), int)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        step = high / right - low / left
+    is_wrong: Flags = (step * bins.groups.broadcast(direction) < 0) & (bins.code != 0)
+    return is_wrong
 
 
 def _better(groups: Groups, first: BestSplits, second: BestSplits) -> BestSplits:

@@ -40,14 +40,14 @@ class SplitCandidates:
     gain: Floats  # -inf where the feature cannot split the node
     split_information: Floats
     bin_count: Ints
-    is_number: Flags  # (features,)
+    is_ranked: Flags  # (features,)
     criterion: type[Criterion]
     statistics: NodeStatistics
     blocks: list[_ScannedBlock]
 
     @cached_property
     def naming_bits(self) -> Floats:
-        return mdl.naming_bits(self.bin_count, self.is_number)
+        return mdl.naming_bits(self.bin_count, self.is_ranked)
 
     def mdl_gain(self, nodes: Ints, features: Ints) -> Floats:
         """Return the bits that each of these splits saves, less the bits that describe it."""
@@ -55,7 +55,7 @@ class SplitCandidates:
         rows = np.maximum(own.effective_rows - self.criterion.free_rows, TIE)
         gain, naming = self.gain[nodes, features], self.naming_bits[nodes, features]
         saved = self.criterion.bits_in_node(gain, own.impurity, own.classes) * rows
-        return saved - mdl.split_bits(naming, own.classes, features=len(self.is_number))
+        return saved - mdl.split_bits(naming, own.classes, features=len(self.is_ranked))
 
     def splits(self, nodes: Ints, features: Ints) -> BinSplits:
         """Return the splits of these pairs of node and feature, numbered in the order given."""
@@ -85,6 +85,7 @@ class Splitter:
     category_shape: CategoryShape
     min_leaf: int
     whole_thresholds: bool = False
+    directions: Ints | None = None  # (features,), as in `Criterion`
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -92,11 +93,11 @@ class Splitter:
         binned = self.binned
         rows = binned.codes.shape[1]
         members: list[list[int]] = []
-        for feature in np.lexsort((binned.widths, binned.is_number)).tolist():
+        for feature in np.lexsort((binned.widths, binned.is_ranked)).tolist():
             last = members[-1] if members else []
             if (
                 not last
-                or binned.is_number[feature] != binned.is_number[last[0]]
+                or binned.is_ranked[feature] != binned.is_ranked[last[0]]
                 or len(last) * rows >= _FULL_BLOCK
                 or (
                     len(last) * rows >= _SMALL_BLOCK
@@ -115,14 +116,17 @@ class Splitter:
             for features in reversed(members)
         ]
 
-    def criterion_for(self, statistics: NodeStatistics, columns: int = 1) -> Criterion:
-        """Set the criterion up for these nodes, each of which has `columns` groups of bins."""
+    def criterion_for(self, statistics: NodeStatistics, features: Ints) -> Criterion:
+        """Set the criterion up for these nodes, whose groups' features are (nodes, columns)."""
+        columns = features.shape[1]
+        direction = None if self.directions is None else self.directions.take(features).ravel()
         return self.criterion(
             weight=statistics.weight.repeat(columns),
             impurity=statistics.impurity.repeat(columns),
             unit=statistics.unit,
             leaders=statistics.leaders.repeat(columns, axis=0),
             min_leaf=self.min_leaf,
+            direction=direction if direction is not None and direction.any() else None,
         )
 
     def search(
@@ -146,9 +150,10 @@ class Splitter:
             elif keeps[index]:
                 kept = histogram(block, sample)
             bins = count_bins(block, sample, kept)
-            is_number = self.binned.is_number[block.features[0]]
-            criterion = self.criterion_for(statistics, len(block.features))
-            best = (self.scan_numbers if is_number else self.category_shape.scan)(bins, criterion)
+            is_ranked = self.binned.is_ranked[block.features[0]]
+            features = np.broadcast_to(block.features, (sample.nodes, len(block.features)))
+            criterion = self.criterion_for(statistics, features)
+            best = (self.scan_numbers if is_ranked else self.category_shape.scan)(bins, criterion)
             groups = bins.groups
             return _ScannedBlock(block.features, groups.starts, groups.sizes, bins.code, best, kept)
 
@@ -162,7 +167,7 @@ class Splitter:
             gain=gain,
             split_information=information,
             bin_count=bin_count,
-            is_number=self.binned.is_number,
+            is_ranked=self.binned.is_ranked,
             criterion=self.criterion,
             statistics=statistics,
             blocks=scanned,
