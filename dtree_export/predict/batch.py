@@ -86,10 +86,7 @@ def open_stream(
     """
     check_choice("unseen", unseen, get_args(Unseen))
     rules = [_rule(feature, options) for feature in model.used]
-    # A workbook's numbers become text, which must have the mark that it will be read with.
-    has_commas = any(rule.decimal == "," for rule in rules)
-    reader_options: TableOptions = {"decimal": ","} if has_commas else {}
-    with open_source(data, reader_options | options, expectation(model, options)) as source:
+    with open_source(data, options, expectation(model, options)) as source:
         if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return

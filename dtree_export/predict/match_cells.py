@@ -20,7 +20,9 @@ from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.source import (
     Chunk,
     Codes,
+    Percent,
     Source,
+    cell_text,
     code_type,
     count_codes,
     factorize,
@@ -68,6 +70,8 @@ class Matcher:
         cells = chunk[self.place]
         if cells.dtype.base_type() in (pl.Date, pl.Datetime, pl.Time, pl.Null):
             cells = cells.cast(pl.String)
+        elif cells.dtype == pl.Object:
+            cells = self._as_shown(cells)
         read = self._numbers if self.rule.feature.type == "number" else self._categories
         return read(cells, chunk.lines)
 
@@ -83,6 +87,15 @@ class Matcher:
             f"{counted(self._unseen_rows, 'row')}: {listed(values, _MOST_NAMED)}{more}."
         )
 
+    def _as_shown(self, cells: pl.Series) -> pl.Series:
+        """A workbook's 12% is 0.12, unless the feature was written with that sign, or is text."""
+        feature, objects = self.rule.feature, cells.to_list()
+        if feature.unit == "%":
+            objects = [x.points if isinstance(x, Percent) else x for x in objects]
+        elif feature.kind == "string":
+            objects = [cell_text(x) if isinstance(x, Percent) else x for x in objects]
+        return pl.Series(objects, dtype=pl.Object)
+
     def _numbers(self, cells: pl.Series, lines: Lines) -> Matched:
         if cells.dtype == pl.String:
             cast = cells.cast(self.plain_type, strict=False)
@@ -91,26 +104,31 @@ class Matcher:
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             numbers = floats(cells)
         elif is_text(cells):
-            codes, texts = factorize(cells)
-            parsed, is_tidied, is_bad = self.numbers.read(texts)
-            if is_bad.any():
-                row = int(per_row(is_bad, codes, False).argmax())
-                raise self._wrong(lines[row], cells[row])
-            numbers, tidied = per_row(parsed, codes, np.nan), self._rows(is_tidied, codes, texts)
+            numbers, tidied = self._numbers_of_texts(cells, lines)
         else:
-            numbers = self._numbers_of_objects(cells.to_list(), lines)
+            numbers, tidied = self._numbers_of_objects(cells.to_list(), lines)
         if self.rule.missing_numbers:
             numbers = np.where(np.isin(numbers, list(self.rule.missing_numbers)), np.nan, numbers)
         return Matched(Numbers(self.rule.feature.name, numbers), tidied, refused=tidied)
 
-    def _numbers_of_objects(self, cells: list[Any], lines: Lines) -> Floats:
-        numbers = np.empty(len(cells))
+    def _numbers_of_texts(self, cells: pl.Series, lines: Lines) -> tuple[Floats, Flags | None]:
+        codes, texts = factorize(cells)
+        parsed, is_tidied, is_bad = self.numbers.read(texts)
+        if is_bad.any():
+            row = int(per_row(is_bad, codes, False).argmax())
+            raise self._wrong(lines[row], cells[row])
+        return per_row(parsed, codes, np.nan), self._rows(is_tidied, codes, texts)
+
+    def _numbers_of_objects(self, cells: list[Any], lines: Lines) -> tuple[Floats, Flags | None]:
+        texts = pl.Series([x if isinstance(x, str) else None for x in cells], dtype=pl.String)
+        numbers, tidied = self._numbers_of_texts(texts, lines)
         for row, cell in enumerate(cells):
             try:
-                numbers[row] = np.nan if (number := self.rule.read(cell)) is None else number
+                if not isinstance(cell, str) and (number := self.rule.read(cell)) is not None:
+                    numbers[row] = number
             except WrongTypeError:
                 raise self._wrong(lines[row], cell) from None
-        return numbers
+        return numbers, tidied
 
     def _wrong(self, line: int, cell: object) -> TableError:
         return self.source.error(

@@ -21,6 +21,7 @@ from dtree_export.model.tree import Model
 from dtree_export.predict.batch import Batch, Stream, open_stream, shares
 from dtree_export.predict.explain import Explainer
 from dtree_export.predict.options import OutputOptions
+from dtree_export.predict.pass_through import as_they_came, with_keys
 from dtree_export.predict.router import Router
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
@@ -37,9 +38,12 @@ _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "par
 _CELLS_AT_ONCE = 2_000_000
 _SENTENCES_KEPT = 50_000
 _EXPLANATION_CELLS = 20
-_NOT_FOR_JSON = (pl.Binary, pl.Object)
+_NOT_FOR_JSON = (pl.Binary,)
 _NOT_FOR_CSV = (*_NOT_FOR_JSON, pl.Duration, pl.List, pl.Array, pl.Struct)
 _FORMULA = r"^[=+\-@\t\r]"
+
+# Some rows as they came, as columns or as JSON objects, and the columns to add to them.
+_Part = tuple[pl.DataFrame | pl.Series, list[pl.Series]]
 
 
 def write_predictions(
@@ -64,15 +68,17 @@ def write_predictions(
         _destination(output) as file,
         open_stream(model, data, unseen, options, whole_rows=True) as stream,
     ):
-        frames = _frames(model, stream, wanted, as_words=form == "csv")
+        parts = _parts(model, stream, wanted, form)
         names = _names(model, stream.names, wanted)
         if form == "csv":
             # A blank name goes out as it came in.
             own = stream.source.header if "names" not in options else None
-            write_csv(frames, [*(own or ()), *names[len(own or ()) :]], file, wanted["raw"])
+            header = [*(own or ()), *names[len(own or ()) :]]
+            write_csv(_joined(parts, None), header, file, wanted["raw"])
+        elif form == "jsonl":
+            _write_json_lines(parts, names, file)
         else:
-            named = (frame.rename(dict(zip(frame.columns, names, strict=True))) for frame in frames)
-            (_write_json_lines if form == "jsonl" else _write_parquet)(named, file)
+            _write_parquet(_joined(parts, names), file)
 
 
 @contextmanager
@@ -105,11 +111,9 @@ def _names(model: Model, own: list[str], wanted: OutputOptions) -> list[str]:
     return names
 
 
-def _frames(
-    model: Model, stream: Stream, wanted: OutputOptions, as_words: bool
-) -> Iterator[pl.DataFrame]:
-    """Yield the output's rows, with columns named by place."""
-    router, proba = Router(model), wanted["proba"]
+def _parts(model: Model, stream: Stream, wanted: OutputOptions, form: str) -> Iterator[_Part]:
+    """Yield the output a few rows at a time."""
+    router, proba, as_words = Router(model), wanted["proba"], form == "csv"
     explainer = Explainer(model) if wanted["explain"] else None
     answers = [node.prediction for node in model.nodes]
     labels = from_objects(list(map(as_text, answers)) if as_words else answers)
@@ -123,17 +127,26 @@ def _frames(
     for chunk, batch in stream.batches:
         stops = router.route(batch.columns, batch.rows)
         reasons = _explanations(batch, model, stops, explainer, said) if explainer else None
+        own = as_they_came(chunk, stream, form)
         for start in range(0, max(batch.rows, 1), step):
             rows = slice(start, start + step)
-            columns = chunk.cells[rows].get_columns()
-            if proba:
-                columns += map(pl.Series, shares(model, stops[rows]).T)
+            columns = list(map(pl.Series, shares(model, stops[rows]).T)) if proba else []
             if wanted["leaf"]:
                 columns.append(pl.Series(stops[rows] + 1))
             if reasons is not None:
                 columns.append(reasons[rows])
             columns.append(labels.gather(stops[rows]))
-            yield pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+            yield own[rows], columns
+
+
+def _joined(parts: Iterator[_Part], names: Sequence[str] | None) -> Iterator[pl.DataFrame]:
+    """Yield whole rows. With no names, the columns are named by place."""
+    for own, added in parts:
+        yield _named([*own, *added], names)
+
+
+def _named(columns: list[pl.Series], names: Sequence[str] | None) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(names or map(str, range(len(columns))), columns, strict=True)))
 
 
 def _explanations(
@@ -242,10 +255,14 @@ def _write(file: BinaryIO, writer: Callable[[BinaryIO], object]) -> None:
     file.write(buffer.getbuffer())
 
 
-def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    for frame in frames:
-        _check_types(frame, frame.columns, "JSON Lines", _NOT_FOR_JSON)
-        _write(file, frame.write_ndjson)
+def _write_json_lines(parts: Iterator[_Part], names: list[str], file: BinaryIO) -> None:
+    for own, added in parts:
+        if isinstance(own, pl.DataFrame):
+            frame = _named([*own, *added], names)
+            _check_types(frame, names, "JSON Lines", _NOT_FOR_JSON)
+            _write(file, frame.write_ndjson)
+        else:
+            file.write(with_keys(own, _named(added, names[-len(added) :])))
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
@@ -10,23 +11,45 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
+from dtree_export.model.columns import as_text
 
 MANY_ROWS = 2000
 _SAMPLE = 5000
 
 Rows = Sequence[Sequence[str]]
-# What an option or the format says of a column. "mixed" is numbers and text, to be parsed as text.
-DeclaredType = Literal["number", "category", "mixed"] | None
+# What an option or the format says of a column.
+DeclaredType = Literal["number", "category"] | None
 Codes = NDArray[np.signedinteger[Any]]
 Lines = NDArray[np.int64]
 
 
+class Percent(float):
+    """A workbook's cell that holds 0.12 and shows 12%."""
+
+    @property
+    def points(self) -> float:
+        """The number that it shows. Multiplying would make 0.07 into 7.000000000000001."""
+        return float(Decimal(float.__repr__(self)).scaleb(2))
+
+
+def cell_text(cell: Any) -> str | None:
+    """Spell one cell of a column of mixed types."""
+    if isinstance(cell, Percent):
+        return f"{as_text(cell.points)}%"
+    return None if cell is None else as_text(cell)
+
+
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows. Each column is named by its place: "0", "1", …"""
+    """Some rows. Each column is named by its place: "0", "1", …
+
+    A column whose cells differ in type is of `pl.Object`.
+    """
 
     cells: pl.DataFrame
     lines: Lines  # (rows,), where a user finds each row, counted from 1
+    # The rows as the file has them, where `cells` do not say it all: JSON Lines, or a sheet's text.
+    original: bytes | pl.DataFrame | None = None
 
     def __getitem__(self, place: int) -> pl.Series:
         return self.cells.get_column(str(place))
@@ -44,7 +67,7 @@ class Source:
     width: int
     # Yields at least the columns at the places given, and at least one chunk.
     chunks: Callable[[Sequence[int]], Iterator[Chunk]]
-    # Whether cells come with types. Otherwise each is text, or null if empty.
+    # Whether text is text by its type. Otherwise it may spell a number, and is null if empty.
     typed: bool = False
     # Whether text is taken literally: no missing markers, and no merging of spellings.
     exact: bool = False

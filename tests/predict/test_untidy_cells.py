@@ -1,15 +1,19 @@
 """A table reads a cell as `classify` does, or says that it went further."""
 
+import json
 import random
 import warnings
 
+import pandas as pd
 import polars as pl
 import pytest
 
 import dtree_export as dt
+from dtree_export.tables.read import read_table
 from tests.predict.test_batch import as_csv, stump
 from tests.random_trees import random_document, untidy_row
 from tests.support import loans
+from tests.tables.support import cells
 
 
 def as_written(tree, name, cell):
@@ -27,8 +31,9 @@ def test_untidy_rows_get_the_interpreter_s_answers(seed, save):
     texts = [{name: as_written(tree, name, x) for name, x in row.items()} for row in mixed]
     tabbed = as_csv(texts, delimiter="\t")
     with warnings.catch_warnings(action="ignore"):
-        for row in mixed:
-            assert tree.predict([row]) == [tree.classify(row, "fallback")], row
+        expected = [tree.classify(row, "fallback") for row in mixed]
+        assert [tree.predict([row])[0] for row in mixed[:10]] == expected[:10]
+        assert tree.predict(mixed) == expected
         expected = [tree.classify(row, "fallback") for row in texts]
         assert tree.predict(texts) == tree.predict(pl.DataFrame(texts)) == expected
         try:
@@ -89,10 +94,61 @@ def test_a_cell_that_could_be_two_numbers_is_asked_about(table, save):
 
 
 def test_a_tree_takes_the_intervals_that_it_was_trained_on():
-    import pandas as pd
-
     frame = pd.DataFrame({"band": pd.cut([1, 2, 8, 9], 2), "y": list("aabb")})
     tree = dt.train(frame)
     assert (
         [tree.classify(row) for _, row in frame.iterrows()] == tree.predict(frame) == list("aabb")
     )
+
+
+def in_each_form(rows, save):
+    lines = save("".join(json.dumps(row) + "\n" for row in rows), "rows.jsonl")
+    columns = {key: pl.Series([row[key] for row in rows], dtype=pl.Object) for key in rows[0]}
+    return [rows, pd.DataFrame(rows, dtype=object), pl.DataFrame(columns), lines]
+
+
+def test_a_column_of_mixed_types_is_read_cell_by_cell(save):
+    rows = [{"home": "rent", "income": x} for x in (31.125, "2,5", "31.125", True, "?", None)]
+    for table in in_each_form(rows, save):
+        assert income_tree(decimal=",").predict(table) == ["no", "no", "yes", "no", "no", "no"]
+    for table in in_each_form([{"x": x} for x in (True, 3, 1)], save):
+        assert stump("true", "3", "1").predict(table) == [0, 1, 2]
+
+
+def test_a_real_number_beside_a_decimal_comma_trains_as_itself(save):
+    for table in in_each_form([{"x": x, "y": "p"} for x in (1.125, "2,5", "1.125")], save):
+        assert cells(read_table(table, {"numeric": ["x"]}).features[0]) == [1.125, 2.5, 1125]
+    for table in in_each_form([{"x": x, "y": "p"} for x in (2.5, "1,125")], save):
+        with pytest.raises(dt.TableError, match="decimal="):
+            read_table(table, {"numeric": ["x"]})
+
+
+PASSED = [
+    {"id": 9007199254740993, "x": "oak", "t": 5, "n": 5, "b": True},
+    {"id": 1.5, "x": "elm", "t": "five", "n": 2.5, "b": 3},
+]
+
+
+def test_cells_of_mixed_types_come_out_as_they_went_in(save, tmp_path):
+    tree, texts = stump("oak", "elm"), ("9007199254740993", "5", "true")
+    for table in in_each_form(PASSED, save):
+        for suffix in ("jsonl", "csv", "parquet"):
+            tree.write_predictions(table, tmp_path / f"out.{suffix}")
+        rows = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
+        assert rows == [row | {"prediction": at} for at, row in enumerate(PASSED)]
+        assert rows[0]["b"] is True
+        assert pl.read_parquet(tmp_path / "out.parquet")["id", "t", "b"].row(0) == texts
+        assert pl.read_csv(tmp_path / "out.csv", infer_schema=False)["id", "t", "b"].row(0) == texts
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == "9007199254740993,oak,5,5,true,0"
+
+
+def test_json_lines_keep_their_own_text(save, tmp_path):
+    table = save(
+        '{"x": "oak", "n": {"a": 1.50}} \r\n\n{ }\n{"n": {"b": []}, "x": "elm"}', "a.jsonl"
+    )
+    stump("oak", "elm").write_predictions(table, tmp_path / "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == [
+        '{"x": "oak", "n": {"a": 1.50},"prediction":0.0}',
+        '{"prediction":-1.0}',
+        '{"n": {"b": []}, "x": "elm","prediction":1.0}',
+    ]

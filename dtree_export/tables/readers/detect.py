@@ -18,7 +18,8 @@ from dtree_export.tables.readers import text
 from dtree_export.tables.readers.arff import is_arff, open_arff
 from dtree_export.tables.readers.delimited import open_delimited
 from dtree_export.tables.readers.frames import open_frame
-from dtree_export.tables.readers.records import open_json_lines, open_parquet
+from dtree_export.tables.readers.json_lines import open_json_lines
+from dtree_export.tables.readers.records import open_parquet
 from dtree_export.tables.readers.workbook import open_workbook
 from dtree_export.tables.source import Source
 
@@ -74,7 +75,7 @@ def _open_file(
     if form == "delimited":
         source = open_delimited(head, blocks, name, options, expected)
     elif form == "json":
-        source = open_json_lines(blocks, name, to_train=again)
+        source = open_json_lines(blocks, name, None if again else expected.needed)
     else:
         source = open_arff(blocks, name)
     if not options.get("encoding") and encoding != "utf-8":

@@ -10,7 +10,7 @@ import polars as pl
 
 from dtree_export.errors import TableError
 from dtree_export.model.cells import MARKERS, plain
-from dtree_export.model.columns import MAX_WHOLE, as_text
+from dtree_export.model.columns import MAX_WHOLE
 from dtree_export.support.formatting import counted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Chunk, Source, enum_levels, new_category_type
@@ -22,7 +22,9 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        source = _source("the frame", data.columns, data.shape, data.to_series)
+        source = _source(
+            "the frame", data.columns, data.shape, lambda at: _from_polars(data[:, at])
+        )
         return replace(source, levels=enum_levels(data.schema))
     if hasattr(data, "iloc") and data.ndim == 2:
         names = [str(name) for name in data.columns]
@@ -116,24 +118,23 @@ def _heads_numbers(first: Any, second: Any) -> bool:
 
 
 def from_objects(cells: list[Any]) -> pl.Series:
-    """Return Python values as a column of one type. A mix of types becomes text."""
+    """Return Python values as a column. If their types differ, each cell keeps its own."""
     if not set(map(type, cells)) <= {str, int, bool, float, type(None)}:
         cells = [int(cell) if isinstance(cell, np.integer) else _plain(cell) for cell in cells]
     types = set(map(type, cells)) - {type(None)}
     if float in types and len(types) > 1:
         cells = [None if cell != cell else cell for cell in cells]
         types = set(map(type, cells)) - {type(None)}
-    if str in types and len(types) > 1:
-        if all(cell in MARKERS or not cell for cell in cells if isinstance(cell, str)):
-            return from_objects([None if isinstance(cell, str) else cell for cell in cells])
-    elif types <= {str} or types == {bool}:
+    if types <= {str} or types == {bool}:
         return _series(cells, pl.Boolean if bool in types else pl.String)
-    elif types == {int} and all(abs(cell or 0) < MAX_WHOLE**2 for cell in cells):
-        wide = any(abs(cell or 0) > MAX_WHOLE for cell in cells)
-        return _series(cells, pl.Int128 if wide else pl.Int64)
-    elif types <= {int, float}:
-        return _series([plain(cell) for cell in cells] if int in types else cells, pl.Float64)
-    return _series([None if cell is None else as_text(cell) for cell in cells], pl.String)
+    widest = max(abs(x) for x in cells if type(x) is int) if int in types else 0
+    if types == {int} and widest < MAX_WHOLE**2:
+        return _series(cells, pl.Int128 if widest > MAX_WHOLE else pl.Int64)
+    if types <= {int, float} and widest <= MAX_WHOLE:
+        return _series(cells, pl.Float64)
+    # polars checks that text is valid only in a column of text.
+    _series([cell for cell in cells if isinstance(cell, str)], pl.String)
+    return pl.Series(cells, dtype=pl.Object)
 
 
 def _plain(cell: Any) -> object:
@@ -151,6 +152,10 @@ def _series(cells: list[Any], dtype: type[pl.DataType]) -> pl.Series:
         return pl.Series(cells, dtype=dtype)
     except UnicodeError as error:
         raise TableError(f"A cell is not valid Unicode text: {error}.") from None
+
+
+def _from_polars(cells: pl.Series) -> pl.Series:
+    return from_objects(cells.to_list()) if cells.dtype == pl.Object else cells
 
 
 def _from_array(cells: Any) -> pl.Series:
@@ -192,6 +197,8 @@ def _from_object_array(cells: Any) -> pl.Series:
 
 def _expand(distinct: pl.Series, codes: Any) -> pl.Series:
     """Give each row the value of its code, or null for -1."""
+    if distinct.dtype == pl.Object:
+        return pl.Series(np.array([*distinct, None], object)[codes].tolist(), dtype=pl.Object)
     if distinct.dtype == pl.String:
         distinct = distinct.cast(new_category_type())
     places = codes.astype(np.uint32)

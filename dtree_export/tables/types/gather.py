@@ -90,7 +90,7 @@ def _word_types(first: Chunk, names: list[str]) -> dict[str, pl.DataType]:
 
 def _castable(cells: pl.DataFrame, names: Collection[str], kind: type[pl.DataType]) -> set[str]:
     """Return the columns of text in which each cell can be cast."""
-    columns = (cells[name] for name in names)
+    columns = (cells[name] for name in names if cells[name].dtype == pl.String)
     return {c.name for c in columns if c.cast(kind, strict=False).null_count() == c.null_count()}
 
 

@@ -22,6 +22,7 @@ from dtree_export.tables.source import (
     is_text,
     per_row,
 )
+from dtree_export.tables.types.mixed import unmixed
 from dtree_export.tables.types.numbers import are_codes
 from dtree_export.tables.types.parse_context import ParseContext, first_row
 
@@ -52,19 +53,23 @@ def infer_type(
     name: str, cells: pl.Series, lines: Lines, declared: DeclaredType, context: ParseContext
 ) -> Inferred:
     """Type a column, as the user or the format declares, or else as its cells suggest."""
+    source, is_mixed = context.source, cells.dtype == pl.Object
+    # Text that came as text is parsed only if asked for, or if it stands among a file's numbers.
+    is_loose = is_mixed and not source.exact and not declared
+    reads_numbers = not source.typed or declared == "number" or is_loose
+    if is_mixed:
+        cells = unmixed(name, cells, reads_numbers, context)
     if cells.dtype.is_numeric() or (cells.dtype == pl.Boolean and declared == "number"):
         return _from_numbers(name, cells, declared, context)
     if cells.dtype == pl.Boolean:
         codes, distinct = factorize(cells)
         return Categories(name, codes, tuple(distinct), notation=Notation(context.own_markers))
     codes, raw = factorize(cast_to_text(name, cells, context))
-    exact = context.source.exact
+    exact = source.exact
     texts = raw if exact and declared != "number" else raw.str.strip_chars()
     blank = context.blanks(texts, frozenset() if exact else MARKERS)
     words = TextColumn(name, codes, texts, blank, exact, raw)
-    if context.source.typed and declared in ("category", None):
-        return words
-    return _numbers_in(words, declared, lines, context) or words
+    return (reads_numbers and _numbers_in(words, declared, lines, context)) or words
 
 
 def cast_to_text(name: str, cells: pl.Series, context: ParseContext) -> pl.Series:
