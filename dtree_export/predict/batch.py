@@ -114,7 +114,8 @@ def open_stream(
         drift = DriftWatch(model)
 
         def batches() -> Iterator[tuple[Chunk, Batch]]:
-            for chunk in source.chunks(places):
+            # A total has no true answer, so scoring leaves out what training would.
+            for chunk in source.read(places, None if labels else reader.can_answer):
                 batch = reader.read(chunk)
                 drift.add(batch.columns, batch.rows)
                 yield chunk, batch
@@ -178,6 +179,9 @@ class _ChunkReader:
             labels=labels,
             weights=weights.cells if isinstance(weights, Numbers) else None,
         )
+
+    def can_answer(self, chunk: Chunk) -> bool:
+        return all(matcher.can_match(chunk) for matcher in self.matchers)
 
     def reports(self) -> Iterator[str]:
         yield from filter(None, (matcher.report() for matcher in self.matchers))

@@ -1,7 +1,7 @@
 """The cell rule over whole columns, and the further tidying that only a table gets."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError, UnseenValueError, WrongTypeError, option
-from dtree_export.model.cells import CellRule, unambiguous
+from dtree_export.model.cells import ANY_UNIT, CellRule, unambiguous
 from dtree_export.model.columns import Value, tidy_number
 from dtree_export.model.interpreter import unseen_problem
 from dtree_export.predict.match_numbers import NumberTexts
@@ -30,6 +30,7 @@ from dtree_export.tables.source import (
     is_text,
     per_row,
 )
+from dtree_export.tables.types.mixed import refuse_nested
 from dtree_export.tables.types.spelling import fold
 
 Lines = NDArray[np.int64]
@@ -67,13 +68,27 @@ class Matcher:
 
     def match(self, chunk: Chunk) -> Matched:
         """A category's `values` are the tree's, followed by those that it has not seen."""
-        cells = chunk[self.place]
+        cells, feature = chunk[self.place], self.rule.feature
+        refuse_nested(feature.name, cells, self.source, "pick one value for each row")
+        if feature.unit == "%" and self.source.hides_formats and not is_text(cells):
+            raise TableError(
+                f"{self.source.name}, column {quoted(feature.name)}: the tree takes percentages, "
+                "and this kind of workbook does not tell 12% from 0.12. Save it as .xlsx."
+            )
         if cells.dtype.base_type() in (pl.Date, pl.Datetime, pl.Time, pl.Null):
             cells = cells.cast(pl.String)
         elif cells.dtype == pl.Object:
             cells = self._as_shown(cells)
-        read = self._numbers if self.rule.feature.type == "number" else self._categories
+        read = self._numbers if feature.type == "number" else self._categories
         return read(cells, chunk.lines)
+
+    def can_match(self, chunk: Chunk) -> bool:
+        """Tell whether some cells can be read, and count nothing."""
+        try:
+            replace(self, numbers=replace(self.numbers), _unseen=Counter()).match(chunk)
+        except (TableError, UnseenValueError):
+            return False
+        return True
 
     def report(self) -> str | None:
         """Say which unseen values there were, if any."""
@@ -92,6 +107,11 @@ class Matcher:
         feature, objects = self.rule.feature, cells.to_list()
         if feature.unit == "%":
             objects = [x.points if isinstance(x, Percent) else x for x in objects]
+        elif feature.unit == ANY_UNIT and Percent in map(type, objects):
+            self.source.note(
+                f"Read 12% as 0.12 in {quoted(feature.name)}, as the tree does not say which unit "
+                'it had. If it was trained on text such as 12%, set its "unit" to "%".'
+            )
         elif feature.kind == "string":
             objects = [cell_text(x) if isinstance(x, Percent) else x for x in objects]
         return pl.Series(objects, dtype=pl.Object)

@@ -66,10 +66,24 @@ def name_columns(model: Model, source: Source, options: TableOptions) -> Names:
         return names
     if source.header is not None:
         names = column_names(source, options)
+        _refuse_twins(model, source, names)
         is_found = any(names.find(name) is not None for name in columns)
         if is_found or not (_are_numbered(names.all, "", 0) or _are_numbered(columns, "col", 1)):
             return names
     return Names(_by_place(model, source, columns), source.name)
+
+
+def _refuse_twins(model: Model, source: Source, names: Names) -> None:
+    """Two columns of one name tell nothing apart, unless training had them too."""
+    used = {fold_name(feature.name) for feature in model.used}
+    trained, earlier = set(_trained_columns(model)), set[str]()
+    for own, name in zip(source.header or (), names.all, strict=False):
+        if own in earlier and fold_name(own) in used and name not in trained:
+            raise TableError(
+                f"{source.name} has two columns named {quoted(own)}, which the tree splits on. "
+                f"Rename one, or pass {option('names')}."
+            )
+        earlier.add(own)
 
 
 def _are_numbered(names: Sequence[str], prefix: str, start: int) -> bool:

@@ -1,5 +1,6 @@
 """Names a table's columns, and finds the column that a user means."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -15,8 +16,7 @@ class Names:
 
     def __init__(self, names: Sequence[str], table: str) -> None:
         if (twice := repeated(names)) is not None:
-            remedy = "" if table == option("names") else f", or pass {option('names')}"
-            raise TableError(f"{table} has two columns named {quoted(twice)}. Rename one{remedy}.")
+            raise TableError(f"{table} has two columns named {quoted(twice)}. Rename one.")
         self.all = list(names)
         self.table = table
         self._exact = {name: place for place, name in enumerate(names)}
@@ -53,10 +53,19 @@ def numbered(column: str, width: int) -> int | None:
 
 
 def own_names(source: Source, width: int) -> list[str]:
-    """Return the header's names, and `col1`, `col2`, … for columns that have none."""
-    header = source.header or [""] * width
-    taken = set(header)
-    return [name or unused(f"col{at}", taken) for at, name in enumerate(header, 1)]
+    """Return the header's names, numbered where they repeat, and `col1`, `col2`, … for blanks."""
+    header = list(source.header or [""] * width)
+    # Some programs write the header as a comment.
+    if source.unit == "line" and not source.exact and sum(x.startswith("#") for x in header) == 1:
+        header[0] = re.sub(r"^# *+(?!of |$)", "", header[0])
+    taken, names = set(header), dict[str, None]()
+    for at, name in enumerate(header, 1):
+        new = name if name and name not in names else unused(name or f"col{at}", taken)
+        if name and new != name:
+            source.note(f"Two columns are named {quoted(name)}. The later is now {quoted(new)}.")
+        names[new] = None
+        taken.add(new)
+    return list(names)
 
 
 def unused(name: str, taken: set[str]) -> str:

@@ -1,5 +1,6 @@
 """Reads a table to train on: gives each column its role and type, and says what it decided."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +11,19 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import OptionError, TableError, notice, option
-from dtree_export.support.formatting import counted, quoted
+from dtree_export.model.cells import plain
+from dtree_export.support.formatting import counted, listed, named, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.layout import header
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.names import Names, column_names
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
-from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source
+from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source, cell_text
 from dtree_export.tables.types.categories import in_order, merge_spellings
 from dtree_export.tables.types.gather import gather
 from dtree_export.tables.types.infer import Inferred, infer_type
-from dtree_export.tables.types.leave_out import missing_rows, reason_to_leave_out
+from dtree_export.tables.types.leave_out import INDEX_NAME, missing_rows, reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.parse_context import ParseContext
 from dtree_export.tables.types.spelling import fold_name
@@ -36,7 +38,8 @@ class _Roles:
 
     names: list[str]
     target: int
-    weight: int | None
+    # The weights that an option names, and those that the format holds.
+    weights: list[int]
     features: list[int]
     # The features that a user named, which are never left out.
     kept: set[int]
@@ -45,8 +48,8 @@ class _Roles:
 
 def read_table(data: TableLike, options: TableOptions, weight: str | int | None = None) -> Table:
     """Read a file, a frame, an array, or a list of rows or dicts."""
-    expected = Expectation(partial(_is_header, options, weight))
-    with open_source(data, options, expected, again=True) as source:
+    expected = Expectation(partial(_is_header, options, weight), to_train=True)
+    with open_source(data, options, expected) as source:
         if not source.width:
             raise TableError(f"{source.name} is empty: it has no rows.")
         context = ParseContext(source, options)
@@ -79,6 +82,13 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
     names = column_names(source, options, options.get("target"))
     ignored, kept, categorical, numeric = (_places(names, options, key) for key in _COLUMN_LISTS)
     weighing = None if weight is None else names.resolve(weight, "weight")
+    given = options.get("target")
+    asked = {weighing, None if given is None else names.resolve(given, "target")}
+    stored = source.index | {at for at, x in enumerate(names.all) if INDEX_NAME.fullmatch(x)}
+    if index := sorted(stored - asked - ignored - kept - categorical - numeric):
+        shown = named([names.all[place] for place in index])
+        source.note(f"Left out a pandas index: {shown}. {option('keep')} keeps a column.")
+        ignored.update(index)
     rest = [place for place in range(len(names.all)) if place not in ignored and place != weighing]
     if len(rest) < 2:
         advice = f" If its cells were not told apart, name the {option('separator')}."
@@ -87,7 +97,6 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
             f"{source.name} has {counted(len(rest), 'column')} to use, and a tree needs a target "
             f"and at least one feature.{advice}"
         )
-    given = options.get("target")
     target = rest[-1] if given is None else names.resolve(given, "target")
     clashes = {
         f"the target and in {option('ignore')}": {target} & ignored,
@@ -101,10 +110,10 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
     declared: dict[int, DeclaredType] = dict(source.declared)
     declared.update(dict.fromkeys(categorical, "category"))
     declared.update(dict.fromkeys(numeric, "number"))
-    if weighing is not None:
-        declared[weighing] = "number"
+    weights = ([] if weighing is None else [weighing]) + [source.width] * source.has_weights
+    declared.update(dict.fromkeys(weights, "number"))
     rest.remove(target)
-    return _Roles(names.all, target, weighing, rest, kept | categorical | numeric, declared)
+    return _Roles(names.all, target, weights, rest, kept | categorical | numeric, declared)
 
 
 def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
@@ -113,9 +122,9 @@ def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
 
 def _gather(roles: _Roles, context: ParseContext) -> Chunk:
     source, number = context.source, context.plain_type
-    places = sorted(at for at in (roles.target, roles.weight, *roles.features) if at is not None)
-    plain = [place for place in places if roles.declared.get(place) != "category"]
-    whole = gather(source, places, plain if number and not source.typed else (), number or pl.Int64)
+    places = sorted([roles.target, *roles.weights, *roles.features])
+    loose = [place for place in places if roles.declared.get(place) != "category"]
+    whole = gather(source, places, loose if number and not source.typed else (), number or pl.Int64)
     if not len(whole.lines):
         raise TableError(f"{source.name} has no rows.")
     return whole
@@ -123,7 +132,8 @@ def _gather(roles: _Roles, context: ParseContext) -> Chunk:
 
 def _infer_type(whole: Chunk, place: int, roles: _Roles, context: ParseContext) -> Inferred:
     declared = roles.declared.get(place)
-    return infer_type(roles.names[place], whole[place], whole.lines, declared, context)
+    name = roles.names[place] if place < len(roles.names) else "{weight}"
+    return infer_type(name, whole[place], whole.lines, declared, context)
 
 
 def _usable_rows(
@@ -142,8 +152,13 @@ def _usable_rows(
         source.note(f"Left out {counted(int(missing.sum()), 'row')} with no target.")
         whole = whole.where(~missing)
     weights = None
-    if roles.weight is not None:
-        weights = _weights(_infer_type(whole, roles.weight, roles, context), whole, source)
+    if roles.weights:
+        each = [
+            _weights(_infer_type(whole, at, roles, context), whole, source) for at in roles.weights
+        ]
+        weights = np.prod(each, axis=0)
+        if source.has_weights:
+            source.note("Weighed the rows as the file says in braces.")
         whole, weights = whole.where(weights > 0), weights[weights > 0]
     if len(whole.lines) < rows:
         target = _infer_type(whole, roles.target, roles, context)
@@ -181,12 +196,13 @@ def _features(
     if not columns:
         raise TableError(f"{source.name} has no feature to learn from: every cell is missing.")
     unnamed = {at for at, name in enumerate(source.header or ()) if not name}
+    is_named = source.header is not None or "names" in context.options or source.is_in_memory
     reasons = set()
     for place, column in list(columns.items()):
         if place in roles.kept or len(columns) == 1:
             continue
         if reason := reason_to_leave_out(
-            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows
+            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows, has_header=is_named
         ):
             context.find(reason, quoted(column.name))
             reasons.add(reason)
@@ -194,8 +210,30 @@ def _features(
     # Those who pass a frame seldom read the summary, so warn them too.
     for reason in sorted(reasons) if source.is_in_memory else ():
         notice(context.finding(reason))
+    _note_missing([(whole[place], column) for place, column in columns.items()], source)
     merged = {place: merge_spellings(column, context) for place, column in columns.items()}
     return tuple(in_order(column, source.levels.get(place)) for place, column in merged.items())
+
+
+def _note_missing(columns: list[tuple[pl.Series, Inferred]], source: Source) -> None:
+    """Count the features' missing cells, by what stands in them."""
+    counts: Counter[str] = Counter()
+    for cells, column in columns:
+        missing = missing_rows(column)
+        counts[""] += cells.null_count()
+        if np.count_nonzero(missing) > cells.null_count():
+            marked = cells.filter(missing).drop_nulls()
+            found = (
+                Counter(marked) if cells.dtype == pl.Object else dict(marked.value_counts().rows())
+            )
+            for cell, rows in found.items():
+                counts[(cell_text(plain(cell)) or "").strip()] += rows
+    ranked = sorted((-rows, text) for text, rows in counts.items() if rows)
+    if parts := [
+        f"{counted(-rows, 'cell')} of {quoted(text)}" if text else counted(-rows, "empty cell")
+        for rows, text in ranked
+    ]:
+        source.note(f"Read as missing: {listed(parts)}.")
 
 
 def _header_notes(source: Source, options: TableOptions) -> list[str]:

@@ -50,6 +50,8 @@ class Chunk:
     lines: Lines  # (rows,), where a user finds each row, counted from 1
     # The rows as the file has them, where `cells` do not say it all: JSON Lines, or a sheet's text.
     original: bytes | pl.DataFrame | None = None
+    # For a row at the table's edge that seems not to be data: the note for leaving it out.
+    aside: str | None = None
 
     def __getitem__(self, place: int) -> pl.Series:
         return self.cells.get_column(str(place))
@@ -65,7 +67,7 @@ class Source:
     name: str
     header: Sequence[str] | None
     width: int
-    # Yields at least the columns at the places given, and at least one chunk.
+    # Yields at least the columns at the places given.
     chunks: Callable[[Sequence[int]], Iterator[Chunk]]
     # Whether text is text by its type. Otherwise it may spell a number, and is null if empty.
     typed: bool = False
@@ -80,12 +82,33 @@ class Source:
     decimal: str | None = None
     # The types that the format states, by place.
     declared: Mapping[int, DeclaredType] = field(default_factory=dict)
+    # Whether a number may be shown as a percentage without the reader knowing.
+    hides_formats: bool = False
+    # The columns that hold a pandas index.
+    index: frozenset[int] = frozenset()
+    # Whether a further column, at the place `width`, holds the rows' weights.
+    has_weights: bool = False
     # The values of each column whose type gives them an order, by place.
     levels: Mapping[int, pl.Series] = field(default_factory=dict)
     # Columns that the reader may parse straight to these number types, which is quicker than text.
     parse_as: dict[str, type[pl.DataType]] = field(default_factory=dict)
     # What was decided or left out. Reading the chunks adds to it.
     notes: list[str] = field(default_factory=list)
+
+    def read(
+        self, places: Sequence[int], keeps: Callable[[Chunk], bool] | None = None
+    ) -> Iterator[Chunk]:
+        """Yield at least one chunk. A row that was set aside is left out, unless it `keeps` it."""
+        is_empty = True
+        for chunk in self.chunks(places):
+            if chunk.aside and not (keeps and keeps(chunk)):
+                self.note(chunk.aside)
+            elif len(chunk.lines) or self.is_in_memory:
+                is_empty = False
+                yield chunk
+        if is_empty:
+            below = " below its header" * bool(self.header and not self.typed)
+            raise TableError(f"{self.name} has no rows{below}.")
 
     def error(self, line: int, problem: str) -> TableError:
         return TableError(f"{self.name}, {self.unit} {line}: {problem}")

@@ -138,7 +138,33 @@ def test_each_form_gives_the_clean_answers(tree, save, small_blocks, form):
         with pytest.raises(TableError, match="could be two numbers"):
             tree.predict(path)
         options = {"decimal": ","}
-    assert tree.predict(path, "error", **options) == CLEAN["repaid"]
+    answers = tree.predict(path, "error", **options)
+    # A row at the edge that can be answered is.
+    assert answers[form == "no units" :][:24] == CLEAN["repaid"]
+    assert len(answers) == 24 + (form in ("no units", "sums with no label", "one sum"))
+    scores = tree.evaluate(path, **options)
+    assert (scores.rows, scores.accuracy) == (24, 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "name,a,b\nAnn,0,1\nBob,1,0\nCy,1,0\nDi,0,1\nEd,2,2\n",
+        "name,a,b\nAnn,0,1\nBob,1,0\nCy,1,0\nDi,0,1\nTotal,2,\n",
+        "a,b,note\n,pro,\n1,5,\n0,10,\n1,5,x\n0,5,\n",
+    ],
+)
+def test_no_row_that_can_be_answered_is_left_out(save, table):
+    tree = dt.train(save("a,y\n0,no\n1,yes\n2,yes\n0,no\n"))
+    rows = csv.DictReader(io.StringIO(table))
+    assert tree.predict(save(table)) == [tree.classify(row) for row in rows]
+
+
+def test_columns_of_one_name_are_told_apart_only_as_in_training(save):
+    path = save("x,x,y\n1,5.5,p\n2,7.5,q\n2,5.5,p\n1,7.5,q\n")
+    assert dt.train(path).predict(path) == ["p", "q", "p", "q"]
+    with pytest.raises(TableError, match="two columns named 'x'"):
+        stump(1, 2).predict(path)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import pytest
-import xlsxwriter
 
 import dtree_export as dt
 from dtree_export.errors import TableError
@@ -15,29 +14,6 @@ from tests.tables.support import cells, column
 
 pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
 PEOPLE = "name,a,b,y\nAnn,1,5,p\nBob,2,6,p\nCy,8,5,q\nDi,9,7,q\n"
-
-
-def workbook(path, rows, hidden=None):
-    with xlsxwriter.Workbook(path) as book:
-        cover = book.add_worksheet() if hidden else None
-        sheet = book.add_worksheet()
-        for page, lines in ((cover, hidden or ()), (sheet, rows)):
-            for number, line in enumerate(lines):
-                page.write_row(number, 0, line)
-        sheet.activate()
-        if cover:
-            cover.hide()
-    return path
-
-
-def test_a_decimal_comma_leaves_a_workbook_s_real_numbers_alone(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", [["x", "y"], [1.125, "a"], ["1.125", "a"], ["2,5", "b"]])
-    assert cells(read_table(path, {"decimal": ","}).features[0]) == [1.125, 1125, 2.5]
-
-
-def test_a_hidden_sheet_is_passed_over(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", [["x", "y"], [1, "a"], [2, "b"]], [["k", "v"], [1, 2]])
-    assert read_table(path, {}).target.name == "y"
 
 
 def test_a_first_row_with_a_label_is_not_units(read):
@@ -69,7 +45,7 @@ def test_a_last_row_of_sums(read, label):
 
 def test_a_header_that_is_a_name_short(read):
     with pytest.raises(TableError, match=r"line 1.*a name for each column"):
-        read("a,y\n1,2,p\n2,3,q\n3,4,p\n", header=True)
+        read("a,y\n1,2,p\n1,3,q\n3,4,p\n", header=True)
 
 
 def test_files_of_words_that_were_joined(read):

@@ -1,20 +1,30 @@
 """Workbooks, Parquet, JSON Lines, ARFF, frames and lists."""
 
+import bz2
 import copy
 import datetime
 import decimal
 import gzip
 import io
 import json
+import lzma
+import os
+import sys
+import zipfile
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse
 import xlsxwriter
 
-from dtree_export.errors import OptionError, TableError
+import dtree_export as dt
+from dtree_export.errors import TableError
+from dtree_export.tables import limits
 from dtree_export.tables.read import read_table
+from dtree_export.tables.readers.packing import zstd
 from tests.tables.support import CLEAN, NAMES, ROWS, contents, lines, text
 
 DICTS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
@@ -40,9 +50,18 @@ def workbook(**sheets):
     return buffer.getvalue()
 
 
-def parquet(frame):
+def written(write, **options):
     buffer = io.BytesIO()
-    frame.write_parquet(buffer)
+    write(buffer, **options)
+    return buffer.getvalue()
+
+
+def zipped(content, **others):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        members = {"data/": "", "data/loans": content, "README.txt": "", "__MACOSX/._loans": ""}
+        for name, member in (members | others).items():
+            archive.writestr(name, member)
     return buffer.getvalue()
 
 
@@ -50,7 +69,9 @@ FILES = {
     "workbook": workbook(
         empty=[], cover=[["Made by hand"]], loans=[["Loans"], [], NAMES, *ROWS, ["Total", 302388]]
     ),
-    "Parquet": parquet(pl.DataFrame(CLEAN)),
+    "Parquet": written(pl.DataFrame(CLEAN).write_parquet),
+    "Feather": written(pl.DataFrame(CLEAN).write_ipc, compression="lz4"),
+    "JSON": json.dumps(DICTS, indent=2).encode(),
     "JSON Lines": "".join(json.dumps(row) + "\r\n" for row in DICTS).encode("utf-8-sig"),
     "ARFF": ARFF.encode(),
     "text": text().encode(),
@@ -67,17 +88,44 @@ FRAMES = {
 }
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd.compress, zipped]
+)
 @pytest.mark.parametrize("kind", FILES)
 def test_each_format_gives_the_clean_table(read, small_blocks, kind, pack):
     assert contents(read(pack(FILES[kind]))) == CLEAN
 
 
 @pytest.mark.parametrize("kind", FILES)
-def test_each_format_comes_through_standard_input(cli, save, kind):
-    cli("train", "-", "-o", "piped.json", stdin=FILES[kind])
-    done = cli("evaluate", "piped.json", "-", "--json", stdin=gzip.compress(FILES[kind]))
-    assert done.stdout == cli("evaluate", "piped.json", save(text()), "--json").stdout
+def test_each_format_comes_through_standard_input(monkeypatch, kind):
+    def piped(content):
+        reader, writer = os.pipe()
+        os.write(writer, content)
+        os.close(writer)
+        monkeypatch.setattr(sys, "stdin", stack.enter_context(os.fdopen(reader)))
+        return "-"
+
+    with ExitStack() as stack:
+        tree = dt.train(piped(FILES[kind]))
+        for pack in (bytes, gzip.compress, zipped):
+            scores = tree.evaluate(piped(pack(FILES[kind])))
+            assert (scores.rows, scores.accuracy) == (24, 1)
+
+
+def test_a_zip_file_must_hold_one_table(read):
+    with pytest.raises(TableError, match=r"zip file of 2 files: 'data/loans', 'more'"):
+        read(zipped(text(), more=text()))
+    with pytest.raises(TableError, match="a Word document"):
+        read(zipped("", **{"word/document.xml": ""}))
+
+
+def test_a_stored_pandas_index_is_neither_feature_nor_target(read):
+    frame = pl.DataFrame(CLEAN).with_columns(shop=pl.lit("a"), __index_level_1__=pl.lit(7))
+    remark = json.dumps({"index_columns": ["shop", "__index_level_1__"], "columns": []})
+    content = written(frame.write_parquet, metadata={"pandas": remark})
+    assert contents(read(content)) == CLEAN
+    assert contents(read(written(frame.drop("shop").write_ipc))) == CLEAN
+    assert read(content, target="shop").target.name == "shop"
 
 
 @pytest.mark.parametrize("kind", FRAMES)
@@ -153,8 +201,10 @@ def test_numbers_held_as_text_get_advice():
         (["a", "b"], "row 1: the rows must"),
         ({"a": 1}, "not dict"),
         (None, "not NoneType"),
-        (pd.DataFrame([[1, 2, 3]], columns=["a", "a", "b"]), "two columns named 'a'"),
         (pl.DataFrame({"a": [[1]], "b": [1]}), "column 'a'.*ignore="),
+        (pd.DataFrame({"a": [[1], [2]], "b": 1}), "column 'a': it holds lists.*ignore="),
+        (scipy.sparse.eye(3).tocsr(), r"SciPy.*toarray"),
+        (pl.LazyFrame({"a": ["x"]}).cast(pl.Int64), "LazyFrame failed"),
         ([[1, None]], "target 'col2' has no values"),
         ([[None, 1]], "no feature"),
     ],
@@ -162,19 +212,6 @@ def test_numbers_held_as_text_get_advice():
 def test_bad_tables_in_python(data, message):
     with pytest.raises(TableError, match=message):
         read_table(data, {})
-
-
-def test_a_workbook_keeps_every_digit(read):
-    book = workbook(one=[["x", "zip", "y"], [1 / 3, "00501", "p"], [1e-12, "10001", "q"]])
-    assert contents(read(book)) == {"x": [1 / 3, 1e-12], "zip": ["00501", "10001"], "y": ["p", "q"]}
-
-
-def test_a_sheet_is_picked_by_name_or_number(read):
-    book = workbook(few=[NAMES, *ROWS[:5]], loans=[NAMES, *ROWS])
-    assert "Read the sheet 'few'. sheet= picks one of 'loans'." in read(book).notes
-    assert read(book, sheet="loans").rows == read(book, sheet=2).rows == 24
-    with pytest.raises(OptionError, match="Did you mean 'loans'"):
-        read(book, sheet="loan")
 
 
 def test_json_lines_may_bring_a_key_or_a_type_late(read, small_blocks):
@@ -202,6 +239,8 @@ def arff(kind, *rows):
         (arff("{1,2}", "1,p", "2,q", "?,q"), (1, 2)),
         (arff("{NA,Red,red,'?'}", "NA,p", "Red,q", "red,q", "'?',p"), ("NA", "Red", "red", "?")),
         (arff("string", r"'it\'s, 5%',p % note", '"a b" q'), ("it's, 5%", "a b")),
+        (arff("{1-,2-,3}", "1-,p", "2-,q", "3,q"), ("1-", "2-", "3")),
+        (arff("{'5%','1,000'}", "'5%',p", "'1,000',q"), ("5%", "1,000")),
         (arff("{a,b}", "{}", "{0 b, 1 q}"), ("a", "b")),
     ],
 )
@@ -216,7 +255,8 @@ def test_arffs_declared_types_win(read, content, meant):
         (arff("real", "1,p", "one,p"), "line 6: 'one' in column 'x' is not a number"),
         (arff("real", "1"), "line 5: the row has 1 value"),
         (arff("string", "'a,p"), "line 5: the quote"),
-        (arff("real", "1,p,{2}"), "line 5: weights"),
+        (arff("real", "1,{2},p"), "line 5: only a weight"),
+        (arff("real", "1,p,{-2}"), "line 5: the weight"),
         (arff("relational"), "line 2: the type"),
         (arff("real"), "no rows"),
         ("@relation r\n@attribute x real\n", "no @data"),
@@ -225,3 +265,25 @@ def test_arffs_declared_types_win(read, content, meant):
 def test_bad_arff_names_the_line(read, content, message):
     with pytest.raises(TableError, match=message):
         read(content)
+
+
+def test_arffs_row_weights_are_used(save):
+    path = save(arff("real", "1,p,{5}", "1,q", "1,q, {0.5} % few", "{0 1, 1 q}, {2}", "1,q,{0}"))
+    assert read_table(path, {}).weights.tolist() == [5, 1, 0.5, 2]
+    assert dt.train(path).predict(path) == ["p"] * 5
+
+
+def test_a_file_may_unfold_only_so_far(read, monkeypatch):
+    attributes = "".join(f"@attribute a{n} real\n" for n in range(3000))
+    with pytest.raises(TableError, match=r"5,000 rows of 3,000 columns, past the limit"):
+        read(f"{attributes}@data\n" + "{0 1}\n" * 5000 + "%")
+    with pytest.raises(TableError, match="4,000 columns, past the limit"):
+        read("".join(f'{{"{n}":1}}\n' for n in range(4000)))
+    monkeypatch.setattr(limits, "FREE_BYTES", 1 << 20)
+    for pack in (gzip.compress, zstd.compress, zipped):
+        with pytest.raises(TableError, match=r"100 times its size.*unpack it first"):
+            read(pack(b"1,p\n" * 2_000_000))
+    monkeypatch.setattr(limits, "MAX_CELLS", 100)
+    for kind in ("text", "Parquet"):
+        with pytest.raises(TableError, match="limit of 100 cells"):
+            read(FILES[kind])

@@ -1,6 +1,8 @@
 """However a file is laid out, it gives the clean table or a message that names the cause."""
 
+import bz2
 import gzip
+import pickle
 import unicodedata
 
 import pytest
@@ -60,6 +62,25 @@ FORMS = {
     "no units": among(",-,-,,", 1),
     "ruled line": among("---,---:,---:,---,---", 1),
     "totals": text() + "Total,302388,33,,\n",
+    "totals above": among("Total,302388,33,,", 1),
+    "sums with no label": text() + ",302388,33,,\n",
+    "one sum": text() + ",302388,,,\n",
+    "a run of summaries": text() + "--,--,,,\nSum,302388,,,\nAverage,12599.5,1.4,,\nMax,24249,,,",
+    "totals above a footer": text() + "Total:,302388,,,\nSource: the bank,,,,\n",
+    "loose footer": text() + "\nMade by hand\nChecked, and signed\n(24 rows)\n",
+    "details below": text() + "Exported,2024-01-31,,,\nRows,24,,,\nYear:,2024,,,\n",
+    "header below": text() + lines()[0],
+    "questions": among("Where do you live?,Your income,Which rate?,A member?,Repaid?", 1),
+    "types and roles": among("d,c,c,d,d\nmeta,,,,class", 1),
+    "header as a comment": "# " + text(),
+    "NumPy's header": "# " + text(" ", word=quote),
+    "Markdown": "Here it is:\n\n```markdown\n"
+    + "".join(f"| {x} |\n" for x in [lines(" | ")[0], ":-|--:|--|--|:-:", *lines(" | ")[1:]])
+    + "```\nAsk if you need more.\n",
+    "psql": "\n".join([lines(" | ")[0], "-----+-----+---", *lines(" | ")[1:], "(24 rows)"]),
+    "R's row names": "\n".join(
+        f'"{at}" {line}' if at else line for at, line in enumerate(lines(" ", word=quote))
+    ),
     "decimal comma": text(";", number=european),
     "thousands": text("\t", number=lambda x: f"{x:,g}"),
     "thousands in quotes": text(number=lambda x: quote(f"{x:,g}")),
@@ -89,6 +110,8 @@ def test_each_form_gives_the_clean_table(read, request, form, large):
         ("separator row", "Left out 1 blank row."),
         ("units", "Left out line 2, which holds units."),
         ("totals", "Left out line 26, which holds totals."),
+        ("questions", "Left out line 2, which holds a further header: 'Where do you live?'."),
+        ("totals above a footer", "Left out line 27, which holds a note: 'Source: the bank'."),
         ("UTF-16", "Read the text as utf-16. If that is wrong, pass encoding=."),
         ("decimal comma", "Read numbers in the style 1.234,5 in 'income', 'rate'."),
     ],
@@ -126,6 +149,8 @@ def test_the_head_may_end_inside_a_character(read, small_blocks):
         ("cp1250", ("słonecznie", "deszczowo", "mgliście")),
         ("cp1251", ("солнечно", "дождливо", "облачно")),
         ("cp1252", ("bewölkt", "schön", "heiß")),
+        ("cp1252", ("niño", "niña", "adulto")),
+        ("cp1252", ("città", "paese", "più")),
         ("cp1253", ("ηλιοφάνεια", "βροχή", "συννεφιά")),
         ("cp1254", ("güneşli", "yağmurlu", "fırtınalı")),
         ("gb18030", ("天气晴朗", "阴天多云", "下雨")),
@@ -213,8 +238,61 @@ def test_the_first_row_of_data_is_found(read, content, first):
     assert [cells[0] for cells in contents(read(content)).values()] == first
 
 
-def test_a_company_named_total_is_data(read):
-    assert read("firm,staff,profit\nShell,90,7\nBP,70,5\nShell,80,6\nTotal,100,9\n").rows == 4
+SMALL = "wind,rain,day\n3,0.5,calm\n12,2.5,storm\n5,4.5,calm\n15,1.5,storm\n"
+WORDS = "own,clerk,yes\nrent,chef,no\nown,chef,yes\nrent,clerk,no\n"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("order", [1, -1])
+def test_notes_may_outnumber_the_rows(read, separator, order):
+    notes = "".join(f"Note {n}: checked, signed\n" for n in range(9))
+    table = read("".join([notes, SMALL.replace(",", separator)][::order]))
+    assert contents(table)["wind"] == [3, 12, 5, 15]
+
+
+@pytest.mark.parametrize(
+    "rows", ["d,d,d\n,,class\n", "Own a home?,Your job?,Repaid?\n", "--,--,--\n"]
+)
+def test_a_further_header_above_words_is_no_class(read, rows):
+    assert read(f"Q1,Q2,Q3\n{rows}{WORDS}").target.values == ("yes", "no")
+
+
+def test_a_doubtful_second_header_is_asked_about(read):
+    content = "sky,play\ntext,label\n" + "sun,yes\nrain,no\n" * 3
+    with pytest.raises(TableError, match=r"line 2: .*second header or data.*header=True"):
+        read(content)
+    assert read(content, header=True).rows == 7
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Sepal,,Petal,,Species\nlength,width,length,width,",
+        "Sepal,,Petal,,\nlength,width,length,width,Species",
+        "Sepal,Sepal,Petal,Petal,Species\nlength,width,length,width,Species",
+    ],
+)
+def test_a_header_of_two_rows_is_joined(read, header):
+    table = read(header + "\n5.1,3.5,1.4,0.2,setosa\n7,3.2,4.7,1.4,other" * 3)
+    names = ["Sepal length", "Sepal width", "Petal length", "Petal width", "Species"]
+    assert (table.source["columns"], table.rows) == (names, 6)
+
+
+def test_repeated_names_are_numbered(read):
+    table = read(text(names=["a", "b", "a", "a_2", "a"]))
+    assert list(contents(table)) == ["a", "b", "a_3", "a_2", "a_4"]
+    assert "Two columns are named 'a'. The later is now 'a_3'." in table.notes
+
+
+@pytest.mark.parametrize("last", ["Max,5,", "Zoe,,12", "Zoe,8,6", "Total,100,9"])
+def test_a_last_row_that_sums_up_nothing_is_data(read, last):
+    assert (
+        read(
+            f"name,a,b\nAl,9,7\nBo,7,5\nCy,8,6\nDi,8,6\n{last}",
+            target="a" if last[-1] == "," else "b",
+        ).rows
+        == 5
+    )
 
 
 BAD = {
@@ -224,23 +302,29 @@ BAD = {
     "short header": (text(names=NAMES[1:]), "line 1: .* 4 cells"),
     "short first row": ("Paris,1\n" + text(names=None), "line 1: .* 2 cells"),
     "open quote": (among('Paris,1,2,true,"no', 22), "line 23: a cell opens with a quote"),
-    "repeated name": (text(names=["a", "b", "a", "c", "d"]), "two columns named 'a'"),
     "empty": ("\n\n", "is empty"),
     "header only": ("a,b,c\n", "no rows"),
     "one column": ("a\n1\n2\n", "1 column.*separator="),
     "binary": (bytes(range(256)) * 9, "binary"),
-    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0", "binary"),
-    "cut-off gzip": (FORMS["gzip"][:-20], "damaged or cut-off gzip"),
-    "cut-off workbook": (b"PK\x03\x04" + bytes(50), "cannot be read as a workbook"),
+    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0", "a picture"),
+    "PDF": (b"%PDF-1.7\n1 0 obj\n", "a PDF document"),
+    "SQLite": (b"SQLite format 3\0" + bytes(99), "an SQLite database"),
+    "pickle": (pickle.dumps([1]), "a pickle"),
+    "HTML": ("<table><tr><td>1</td></tr></table>", "HTML document"),
+    "cut-off bzip2": (bz2.compress(text().encode())[:-20], "damaged or cut-off"),
+    "damaged bzip2": (bz2.compress(text().encode())[:30] + bytes(300), "damaged or cut-off"),
+    "cut-off gzip": (FORMS["gzip"][:-20], "damaged or cut-off"),
+    "cut-off workbook": (b"PK\x03\x04" + bytes(50), "damaged or cut-off"),
+    "cut-off old workbook": (b"\xd0\xcf\x11\xe0" + bytes(50), "cannot be read as a workbook"),
     "cut-off Parquet": (b"PAR1" + bytes(50), "cannot be read as Parquet"),
-    "JSON": ('[{"a": 1, "b": 2}]', "JSON Lines"),
+    "JSON": ("[[1, 2], [3, 4]]", "other than an array of objects"),
+    "cut-off JSON": ('[{"a": 1, "b": 2}, {"a"', "cannot be read as JSON"),
     "deep JSON": ('{"a":' * 100_000, "JSON"),
     "deep JSON in a row": ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "JSON"),
     "nested JSON": ('{"a":' * 500 + "1" + "}" * 500, "nested over 32 deep"),
     "cut-off JSON Lines": ('{"a": 1, "b": 2}\n{"a": 1, "b', "line 2: Unterminated string"),
     "NaN in JSON Lines": ('{"a": 1, "b": 2}\n{"a": NaN, "b": 2}', "line 2: JSON has no NaN"),
     "comment in JSON Lines": ('// loans\n{"a": 1, "b": 2}', "line 1: .*JSON Lines"),
-    "row names": ('"x","y"\n"1",1,"p"\n"2",5,"q"\n"3",5,"q"', "line 1: .* 2 cells"),
     "header again": (text() + text(), "line 26: 'income' in column 'income' is not a number"),
 }
 

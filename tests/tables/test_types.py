@@ -89,7 +89,6 @@ def test_a_mark_that_nothing_settles_is_asked_about(read, content):
         ),
         ([*range(38), "x", "y"], {}, "line 40: 'x' .* 1 more cell"),
         ([1, "one"], {"numeric": ["x"]}, "line 3: 'one'"),
-        (["1.5", "2.5"], {"decimal": ","}, "decimal= names the other"),
         (["$5", "€5"], {}, r"mixes \$ and €"),
     ],
 )
@@ -148,6 +147,17 @@ def test_declared_categories_keep_their_type(read):
         ("x", [0, 1, 2, 3, 4], False),
         ("x", [1, 2, 3, 4], True),
         ("x", [1, 2, 3, 4, 6], True),
+        ("no", [101, 102, 103, 104], False),
+        ("index", [0, 5, 10, 14], False),
+        ("index", [14, 5, 10, 0], False),
+        ("Sr. No.", [7, 9, 30], False),
+        ("#", [7, 9, 30], False),
+        ("", [0, 1, 2, 0, 1, 2], False),
+        ("Unnamed: 0", [0, 1, 0, 1], False),
+        ("index", [100.5, 101, 102.5], True),
+        ("number", [7, 30, 9, 11], True),
+        ("year", [2001, 2002, 2003, 2004, 2005], True),
+        ("Age", [1, 2, 3, 4, 5], True),
         ("customerId", [7, 9, 11, 30], False),
         ("user_id", [7, 9, 11, 30], False),
         ("", [7, 9, 11, 30], False),
@@ -169,6 +179,78 @@ def test_identifiers_and_dates_are_left_out(read, name, written, is_kept):
     assert len(table.features) == 1 + is_kept
     assert any("Left out" in note for note in table.notes) != is_kept
     assert len(read(content, keep=[1]).features) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "is_kept"),
+    [(101, 1, False), (0, 3, False), (18, 2, True), (1990, 1, True), (20_000, 500, True)],
+)
+def test_numbering_is_told_by_its_size_where_there_is_no_header(read, start, step, is_kept):
+    table = read("".join(f"{start + step * n},1.5,p\n" for n in range(12)))
+    assert len(table.features) == 1 + is_kept
+
+
+@pytest.mark.parametrize(
+    ("other", "meant"),
+    [
+        (["0,5", "2,5"], 1200),
+        (["7,25 €", "8,5 €"], 1200),
+        (["0.75", "-2.5"], 1.2),
+        (["8.30", "9.15"], None),
+        (["24.12", "31.1"], None),
+        (["3.2024", "11.2024"], None),
+        (["1.0", "2.1"], None),
+        (["1,3", "2,4"], None),
+    ],
+)
+def test_only_a_column_that_must_be_numbers_lends_its_decimal_mark(read, other, meant):
+    content = "price;other;y\n950;{};p\n1.200;{};q\n".format(*other)
+    if meant is None:
+        with pytest.raises(TableError, match=r"column 'price'.*decimal="):
+            read(content)
+        table = read(content, decimal=",")
+        assert contents(table)["price"] == [950, 1200]
+    else:
+        assert contents(read(content))["price"] == [950, meant]
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "are_numbers"),
+    [
+        ("grams", [f"{20 * n:04}" for n in range(12)], True),
+        ("grams", [f"{20 * n:06}" for n in range(12)], True),
+        ("grams", [f"{20 * n:04}" for n in range(5)], False),
+        ("item_code", [f"{20 * n:04}" for n in range(12)], False),
+        ("place", [f"{7919 * n + 501:05}" for n in range(12)], False),
+        ("place", [f"{97 * n + 1001:05}" for n in range(12)], False),
+    ],
+)
+def test_padded_quantities_are_numbers_and_codes_are_not(read, name, written, are_numbers):
+    table = read(column(*written * 2).replace(",x,", f",{name},"))
+    assert contents(table)[name][:2] == [float(x) if are_numbers else x for x in written[:2]]
+
+
+@pytest.mark.parametrize(
+    ("written", "first"),
+    [
+        (["NA", "EU", "APAC"], "NA"),
+        (["NA", "ZA", "BW", ""], "NA"),
+        (["NA", "NY", "TX"], None),
+        (["NA", "YES", "NO", ""], None),
+        (["NA", "oak", "elm", ""], None),
+    ],
+)
+def test_na_may_be_a_code(read, written, first):
+    assert contents(read(column(*written)))["x"][0] == first
+
+
+def test_missing_cells_are_counted_by_marker(read):
+    content = "c,x,y\nNA,1,p\nred,-999,q\n?,,p\nblue,4,q\n?,4,q\n"
+    assert "Read as missing: 2 cells of '?', 1 empty cell, 1 cell of 'NA'." in read(content).notes
+    assert read(content, missing=[-999]).notes[1:] == (
+        "Read as missing: 1 empty cell, 1 cell of '-999'.",
+        "As missing= replaces the usual markers, these are now values: '?' and 'NA' in 'c'.",
+    )
 
 
 def test_the_only_feature_is_kept():

@@ -1,138 +1,171 @@
-"""Finds the rows around a table that are not data: titles above it, units, and totals."""
+"""Finds the run of rows at the top or the bottom of a table that are not data.
+
+One rule serves both ends: none of such a row's words recurs further in, and its numbers, if it has
+any, sum up their columns.
+"""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from dtree_export.errors import TableError
-from dtree_export.tables.layout import header
-from dtree_export.tables.layout.header import Expectation
-from dtree_export.tables.layout.rows import COMMENTS, Record, extent, fits
-from dtree_export.tables.source import Chunk, Rows, Source
+from dtree_export.support.arrays import Floats
+from dtree_export.tables.layout.header import figures, is_blank, is_figure
+from dtree_export.tables.layout.rows import COMMENTS, Record, fits, is_rule
+from dtree_export.tables.layout.totals import Figure, is_summary
 from dtree_export.tables.types.numbers import marks_of, parse
 
-_MOST_ABOVE = 30
-_TOTAL = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合计|总计|合計")
-# Totals are often rounded.
-_ROUNDING = 0.01
-_FEWEST_SUMMED = 4
+Kind = Literal["a rule", "a note", "units", "a further header", "totals"]
+
+MOST_ROWS = 40
+_MOST_HEADERS, _MANY_COLUMNS = 5, 20
+# The chances that a row of data looks like a header, below which it is left out or asked about.
+_UNLIKELY, _DOUBTFUL = 0.01, 0.05
+_HEADING = re.compile(r".*[?？:：)\]}]$")
+_PROSE = re.compile(r"(?s)^[(\[*]|\S\s+\S|[:：]")
 
 
-def table_start(rows: Sequence[Record], width: int, expected: Expectation | None) -> int:
-    """Return the index of the first row that is not a title or a comment."""
-    cells = [row.cells[:width] for row in rows]
-    if expected and (at := _header_below_titles(rows, cells, expected)):
-        return at
-    at = 0
-    while width > 2 and at + 1 < len(rows) and not any(cells[at][1:]):
-        if header.could_be_data(cells[at][0], [row[0] for row in cells[at + 1 :]]):
-            break
-        at += 1
-    return at
+class Edge:
+    """Some rows of a table, from one end inward."""
 
+    def __init__(
+        self,
+        rows: Sequence[Record],
+        width: int,
+        header: Sequence[str] | None,
+        *,
+        is_top: bool,
+        is_all: bool = True,
+        decimal: str = ".",
+        numbers: Callable[[int], pl.Series] | None = None,
+    ) -> None:
+        """`numbers` gives more of a column than `rows` hold, and `is_all` says that it is all."""
+        self.rows, self.width, self.header = rows, width, header
+        self.is_top, self.is_all, self.decimal = is_top, is_all, decimal
+        self._longer = numbers
+        self._even = [row.cells if fits(row.cells, width) else [""] * width for row in rows]
+        self._innermost = cache(lambda at: {row[at]: n for n, row in enumerate(self._even)})
+        self._has_figures = cache(lambda at: bool(figures(row[at] for row in self._even[::-1])))
+        self._numbers = cache(self._parsed)
 
-def _header_below_titles(rows: Sequence[Record], cells: Rows, expected: Expectation) -> int:
-    """Look for a header below the first blank line, and then in the first row that is full."""
-    near = range(min(len(rows) - 1, _MOST_ABOVE))
-    gap = next((at for at in near[1:] if rows[at].line > rows[at - 1].end + 1), 0)
-    if gap and all(cells[gap][1:]) and header.heads_numbers(cells[gap:]):
-        return gap
-    full = next((at for at in near if all(cells[at][1:]) and not _is_comment(cells[at])), 0)
-    is_header = full and not any(map(marks_of, cells[full])) and expected.is_header(cells[full:])
-    if not is_header:
-        return 0
-    # A first row with a gap is no title if its cells recur in their columns.
-    columns = list(zip(*cells[full + 1 :], strict=True))
-    above = (pair for row in cells[:full] for pair in zip(row, columns, strict=False))
-    recurs = any(cell and not marks_of(cell) and cell in below for cell, below in above)
-    return 0 if recurs else full
+    def run(self, most: int = MOST_ROWS) -> list[Kind]:
+        """Say what each row of the longest run holds."""
+        for count in range(min(most, MOST_ROWS, len(self.rows) - 1), 0, -1):
+            if all(self.kind(at, count) for at in reversed(range(count))):
+                return [kind for at in range(count) if (kind := self.kind(at, count))]
+        return []
 
+    def kind(self, at: int, count: int) -> Kind | None:
+        """Say what a row holds if it is not data, given that the data starts after `count` rows."""
+        cells = self.rows[at].cells
+        if is_rule(cells):
+            return "a rule"
+        if not fits(cells, self.width):
+            return "a note" if self._is_loose_note(at, count) else None
+        if self.header and cells[: self.width] == self.header:
+            return "a further header"
+        filled = [place for place in range(self.width) if not is_blank(cells[place])]
+        numbers: list[int] = []
+        for place in filled:
+            if is_figure(cells[place]) and self._has_figures(place):
+                numbers.append(place)
+            elif self._recurs(cells[place], place, count):
+                return None
+            # Spare a wide table the rest, if a full row starts with numbers that sum up nothing.
+            is_wide = len(numbers) == place + 1 == _MANY_COLUMNS and len(filled) == self.width
+            if is_wide and not self._are_totals(at, count, numbers, numbers):
+                return None
+        if not filled:
+            # A dash stands for a number that has no unit.
+            return "units" if self.is_top and set(cells) == {"", "-"} else None
+        if numbers and self._are_totals(at, count, filled, numbers):
+            return "totals"
+        first, has_gap = cells[filled[0]], len(filled) < self.width
+        if first.endswith((":", "：")) and (has_gap or not numbers) and not self.is_top:
+            return "a note"
+        if any(marks_of(cells[place]) for place in numbers) or is_figure(first):
+            return None
+        if self.is_top and not numbers and (heading := self._heading(at, count, filled)):
+            return heading
+        is_lone = len(filled) == 1 and (self.is_top or not filled[0]) and not first[0].isdigit()
+        is_remark = _PROSE.search(first) and 2 * len(filled) <= self.width
+        return "a note" if is_lone or is_remark or (numbers and has_gap) else None
 
-def _is_comment(cells: Sequence[str]) -> bool:
-    # A column of row numbers is often named "#".
-    return cells[0].startswith(COMMENTS) and (cells[0] != "#" or len(cells) == 1)
+    def _recurs(self, cell: str, place: int, count: int) -> bool:
+        return bool(self._innermost(place).get(cell, -1) >= count)
 
+    def _is_loose_note(self, at: int, count: int) -> bool:
+        """A row of the wrong length is a note, unless it may be a row that was cut off."""
+        first = next(filter(None, self.rows[at].cells))
+        if first.startswith(COMMENTS) and not self._recurs(first, 0, count):
+            return True
+        inner = self.rows[count]
+        is_apart = not self.is_top and self.rows[count - 1].line > inner.end + 1
+        if is_figure(first) or self._recurs(first, 0, count):
+            return False
+        is_alone = len(self.rows[at].cells) == 1 or self._has_figures(0) or ":" in first
+        return is_apart or bool(is_alone and _PROSE.search(first))
 
-def is_broken_row(last_above: Record, first: Record, width: int) -> bool:
-    """Tell whether the line above a table with no header may be its header, or a row."""
-    cells = last_above.cells
-    return not is_apart(last_above, first) and extent(cells) > 1 and not fits(cells, width)
+    def _parsed(self, place: int) -> Floats:
+        cells = pl.Series([row[place] for row in self._even], dtype=pl.String)
+        cells = self._longer(place) if self._longer else cells
+        if cells.dtype != pl.String:
+            return cells.cast(pl.Float64).to_numpy()
+        return parse(cells.fill_null("").str.strip_chars(), self.decimal)[0]
 
+    def _are_totals(self, at: int, count: int, filled: list[int], numbers: list[int]) -> bool:
+        cells = self.rows[at].cells
+        words = sorted(set(filled) - set(numbers))
+        label = " ".join(dict.fromkeys(cells[place] for place in words))
+        has_gap = len(filled) < self.width or any(map(self._has_figures, words))
 
-def is_apart(above: Record, first: Record) -> bool:
-    """Tell whether a line is a comment, or a blank line parts it from the table."""
-    return first.line > above.end + 1 or above.cells[0].startswith(COMMENTS)
+        def figure(place: int) -> Figure:
+            column = self._numbers(place)
+            others = column[count:]
+            return Figure(float(column[at]), others[np.isfinite(others)], self.is_all)
 
+        with np.errstate(all="ignore"):
+            return is_summary(label, map(figure, numbers), len(numbers), has_gap)
 
-def is_units(rows: Rows) -> bool:
-    """Tell whether the first row below a header can only be one of units, or a ruled line."""
-    if len(rows) < 3:
-        return False
-    first = rows[0]
-    if all(re.fullmatch("[-=:]{3,}|", cell) for cell in first):
-        return True
-    # A dash stands for a number that has no unit.
-    if set(first) == {"", "-"} and first.count("-") > 1:
-        return all(header.figures(below) for cell, *below in zip(*rows, strict=True) if cell)
-    filled = [cell for cell in first if not header.is_blank(cell)]
-    if not filled or any(cell[0].isdigit() for cell in filled) or not header.heads_numbers(rows):
-        return False
-    # Text above a column of words may well be a value.
-    above_numbers = header.votes(rows)["heads numbers"]
-    is_plain = above_numbers == len(filled) and (above_numbers > 1 or len(first) > 2)
-    return is_plain or all(cell[0] in "([" for cell in filled)
+    def _heading(self, at: int, count: int, filled: list[int]) -> Kind | None:
+        cells = [self.rows[at].cells[place] for place in filled]
+        if at >= _MOST_HEADERS or len(self.rows) - count < 2:
+            return None
+        is_plain = all(map(self._has_figures, filled)) and (len(filled) > 1 or self.width > 2)
+        may_be_units = any(map(self._has_figures, filled)) and not any(
+            x[0].isdigit() for x in cells
+        )
+        if may_be_units and (is_plain or all(cell[0] in "([" for cell in cells)):
+            return "units"
+        # One such row makes the next likelier.
+        is_unlikely = self.chance(at, count) < (_UNLIKELY if at == 0 else 10 * _UNLIKELY)
+        return "a further header" if is_unlikely else None
 
+    def chance(self, at: int, count: int) -> float:
+        """Estimate how often a row of data has a new value in each cell, by Good–Turing."""
+        cells, chances = self.rows[at].cells, []
+        is_worded = any(map(_HEADING.match, cells))
+        for place in (place for place in range(self.width) if not is_blank(cells[place])):
+            column = [row[place] for row in self._even]
+            if column.count(cells[place]) > 1 or marks_of(cells[place]):
+                return 1
+            below = Counter(cell for cell in column[count:] if not is_blank(cell))
+            once = [cell for cell, rows in below.items() if rows == 1]
+            once = [x for x in once if not is_figure(x)] if self._has_figures(place) else once
+            chances.append((len(once) + 1) / (below.total() + 1))
+        # A new name, as in `Ann,tbd,tbd`, is just what a row of data has.
+        if len(chances) < 2 or (max(chances) > 0.5 and not is_worded):
+            return 1
+        return math.prod(chances) * (0.1 if is_worded else 1)
 
-def without_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
-    """Hold back a last row that says "Total" until it is clear that no row follows."""
-    held, rows = None, 0
-    for chunk in chunks:
-        if not len(chunk.lines):
-            continue
-        if held is not None:
-            yield held
-        held, rows = None, rows + len(chunk.lines)
-        if rows > 1 and _ends_in_totals(chunk, is_all=rows == len(chunk.lines)):
-            held = Chunk(chunk.cells[-1:], chunk.lines[-1:])
-            chunk = Chunk(chunk.cells[:-1], chunk.lines[:-1])
-        if len(chunk.lines):
-            yield chunk
-    if not rows:
-        raise TableError(f"{source.name} has no rows below its header.")
-    if held is not None:
-        source.note(f"Left out {source.unit} {held.lines[0]}, which holds totals.")
-
-
-def _ends_in_totals(chunk: Chunk, is_all: bool) -> bool:
-    """After a label such as "Total", a totals row has numbers, with a gap or a sum among them.
-
-    With any other label or none, it has two numbers or more, each its column's exact sum.
-    """
-    last = ["" if cell is None else str(cell).strip() for cell in chunk.cells.row(-1)]
-    filled = [place for place, cell in enumerate(last) if not header.is_blank(cell)]
-    if len(filled) < 2:
-        return False
-    if not _TOTAL.fullmatch(last[filled[0]].rstrip(":：")):
-        sums = filled if marks_of(last[filled[0]]) else filled[1:]
-        is_long = is_all and len(chunk.lines) > _FEWEST_SUMMED and len(sums) > 1
-        return is_long and all(_ends_in_sum(chunk[place], is_all, 1e-9) for place in sums)
-    if (chunk[filled[0]].str.strip_chars() == last[filled[0]]).sum() > 1:
-        return False
-    if not all(marks_of(last[place]) for place in filled[1:]):
-        return False
-    return len(filled) < len(last) or any(
-        _ends_in_sum(chunk[place], is_all) for place in filled[1:]
-    )
-
-
-def _ends_in_sum(cells: pl.Series, is_all: bool, slack: float = _ROUNDING) -> bool:
-    values, _ = parse(cells.drop_nulls().cast(pl.String).str.strip_chars(), ".")
-    last, total = abs(float(values[-1])), abs(float(np.nansum(values[:-1])))
-    # A sum has at least two terms.
-    if np.count_nonzero(values[:-1]) < 2 or not total:
-        return False
-    # The chunk may hold only the last of the rows that were summed.
-    return math.isclose(last, total, rel_tol=slack) or (not is_all and last > total)
+    def is_doubtful(self) -> bool:
+        """Tell whether the first row may be a header, as no other has a value that occurs once."""
+        if len(self.rows) < 2 or not fits(self.rows[0].cells, self.width):
+            return False
+        columns = zip(*(row[: self.width] for row in self._even[1:]), strict=True)
+        return self.chance(0, 1) < _DOUBTFUL and all(min(Counter(x).values()) > 1 for x in columns)

@@ -27,6 +27,8 @@ class Expectation:
     needed: frozenset[str] = frozenset()
     # A table has one column if its first line, folded, is one of these.
     alone: frozenset[str] = frozenset()
+    # Training may read a table twice, and asks about a row that a tree would just answer.
+    to_train: bool = False
 
 
 def is_blank(cell: str) -> bool:
@@ -34,21 +36,21 @@ def is_blank(cell: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_figure(cell: str) -> bool:
+def is_figure(cell: str) -> bool:
     return bool(marks_of(cell) or (any(map(str.isdigit, cell)) and re.match(DATE, cell)))
 
 
 def figures(cells: Iterable[str]) -> list[str]:
     """Return a column's first cells if most of them are numbers or dates, and otherwise none."""
     sample = list(islice((cell for cell in cells if not is_blank(cell)), _SAMPLE))
-    return sample if 2 * sum(map(_is_figure, sample)) > len(sample) else []
+    return sample if 2 * sum(map(is_figure, sample)) > len(sample) else []
 
 
 def _vote_of(first: str, below: Sequence[str]) -> str:
     """Compare a column's first cell with the rest. A "misfit" is unique where others recur."""
     if is_blank(first):
         return "blank"
-    if _is_figure(first):
+    if is_figure(first):
         return "recurs" if first in below else "number" if figures(below) else "no evidence"
     if first in below:
         return "word recurs"
@@ -68,7 +70,7 @@ def votes(rows: Rows) -> Counter[str]:
 def vote(rows: Rows) -> bool | None:
     """Tell whether the first row is a header. None: the columns disagree, or say nothing."""
     if len(rows) == 1:
-        return not any(map(_is_figure, rows[0]))
+        return not any(map(is_figure, rows[0]))
     # Files that were joined end to end repeat their header.
     if rows[0] in rows[1:] and heads_numbers([rows[0], *(row for row in rows if row != rows[0])]):
         return True

@@ -2,16 +2,20 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from dtree_export.errors import TableError, option
 from dtree_export.support.formatting import counted, quoted
+from dtree_export.tables.layout import header
 from dtree_export.tables.readers.text import LONGEST_LINE
 
-COMMENTS = ("#", "//", "```")
+COMMENTS = ("#", "//", "```", "~~~")
+_RULE = re.compile(r"[+:|]?[-=_─═]+(?:[-=_─═+:|┼ ]*)")
+_FEWEST_ROWS, _MOST_NOTES = 3, 100
 
 
 class Record(NamedTuple):
@@ -59,7 +63,25 @@ def usual_length(rows: Sequence[Record]) -> tuple[int, float]:
     # The titles above a small table may outnumber its rows.
     if usual == 1 and len(rows) > 2 and len(rows[-1].cells) == len(rows[-2].cells):
         usual = len(rows[-1].cells)
+    if lengths[usual] <= _MOST_NOTES:
+        usual = _outnumbered(rows, usual) or usual
     return usual, lengths[usual] / max(1, len(rows))
+
+
+def _outnumbered(rows: Sequence[Record], usual: int) -> int | None:
+    """Return the length of a run of wider rows with a header, which notes outnumber."""
+    runs = [(length, list(run)) for length, run in groupby(rows, lambda row: len(row.cells))]
+    length, run = max(runs, key=lambda run: (len(run[1]) >= _FEWEST_ROWS, run[0]), default=(0, []))
+    if length <= usual or len(run) < _FEWEST_ROWS or extent(run[0].cells) <= usual:
+        return None
+    return length if header.vote([row.cells for row in run]) else None
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """Tell whether a row is a ruled line. A lone dash is a missing cell."""
+    filled = [cell for cell in cells if cell]
+    is_long = all(len(cell) > 1 for cell in filled) and len(filled) >= min(2, len(cells))
+    return is_long and all(_RULE.fullmatch(cell) for cell in filled)
 
 
 def extent(cells: Sequence[str]) -> int:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from dtree_export.tables.layout import header
 from dtree_export.tables.layout.rows import Record, first_rows, usual_length
 from dtree_export.tables.types.numbers import marks_of
 
 _SEPARATORS = "\t;|,"
 _SAMPLE = 200
+_NEARLY_ALL = 0.9
 
 
 def find_separator(text: str) -> str:
@@ -18,7 +20,10 @@ def find_separator(text: str) -> str:
         if length > 1:
             # Tabs are rare inside cells, and decimal commas common.
             is_sure = mark == "\t" or (mark != "," and _commas_are_in_numbers(rows))
-            scores[mark] = (share, is_sure, length)
+            # Notes with commas may outnumber the rows of a small table.
+            table = [row.cells for row in rows if len(row.cells) == length]
+            is_table = share > _NEARLY_ALL or (len(table) > 2 and bool(header.vote(table)))
+            scores[mark] = (is_table, share, is_sure, length)
     if scores.keys() <= {","}:
         rows = first_rows(text, " ", _SAMPLE)
         length, share = usual_length(rows)

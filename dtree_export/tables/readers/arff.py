@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree_export.errors import TableError, option
+from dtree_export.errors import TableError
 from dtree_export.support.formatting import counted, quoted
-from dtree_export.tables.readers.text import Blocks
+from dtree_export.tables.limits import check_cells
+from dtree_export.tables.readers.text import Blocks, count
 from dtree_export.tables.source import Chunk, DeclaredType, Source, by_place
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)")
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[,{{}}]|['"].*|[^\s,{{}}%]+""")
+_WEIGHT = re.compile(r"[,\s]\s*\{\s*([^\s{},]+)\s*\}\s*(?:%[^'\"]*)?$")
+_ANY_WEIGHT = re.compile(rb"[,\s]\{\s*[-+.0-9][^\s{},]*\s*\}")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS: dict[str, DeclaredType] = {
     "numeric": "number",
@@ -42,13 +45,24 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
     return ((at, line) for at, line in enumerate(lines, 1) if line and not line.startswith("%"))
 
 
-def open_arff(blocks: Blocks, name: str) -> Source:
+def open_arff(blocks: Blocks, name: str, to_train: bool) -> Source:
     """Open ARFF text in UTF-8."""
     begun = [_lines(blocks())]
     attributes, start = _declarations(begun[0], name)
+    rows = size = 0
+    has_weights = False
+    for block in blocks() if to_train else ():
+        rows, size = rows + count(block, "\n"), size + len(block)
+        has_weights = has_weights or (b"{" in block and bool(_ANY_WEIGHT.search(block)))
+    # A sparse row is short, however many columns it stands for.
+    check_cells(name, max(1, rows - start), len(attributes), size if to_train else None)
 
     def chunks(_: Sequence[int]) -> Iterator[Chunk]:
-        lines = begun.pop() if begun else (line for line in _lines(blocks()) if line[0] > start)
+        lines = (
+            begun.pop()
+            if begun and not to_train
+            else (line for line in _lines(blocks()) if line[0] > start)
+        )
         return _chunks(lines, attributes, source)
 
     source = Source(
@@ -58,6 +72,8 @@ def open_arff(blocks: Blocks, name: str) -> Source:
         chunks,
         unit="line",
         exact=True,
+        decimal=".",
+        has_weights=has_weights,
         declared={at: column.kind for at, column in enumerate(attributes) if column.kind},
     )
     return source
@@ -110,8 +126,7 @@ def _unquoted(token: str) -> str | None:
 def _cells(tokens: list[str]) -> list[str | None]:
     """Return the values that commas, or else spaces, set apart."""
     if "{" in tokens:
-        remedy = f"Put them in a column, for {option('weight')}."
-        raise ValueError(f"weights in braces are not read. {remedy}")
+        raise ValueError("only a weight may stand in braces, at the end of the row.")
     if "," not in tokens:
         return [_unquoted(token) for token in tokens]
     groups: list[list[str]] = [[]]
@@ -154,12 +169,15 @@ def _row(line: str, attributes: Sequence[_Attribute]) -> list[str | None]:
 def _chunks(
     lines: Iterator[tuple[int, str]], attributes: Sequence[_Attribute], source: Source
 ) -> Iterator[Chunk]:
-    width, is_empty = len(attributes), True
+    width = len(attributes)
     while batch := list(islice(lines, _CHUNK_CELLS // width + 1)):
         cells: list[str | None] = []
+        weights: list[str | None] = []
         for at, line in batch:
+            weight = _WEIGHT.search(line) if "{" in line[1:] else None
+            weights.append(weight[1] if weight else "1")
             try:
-                cells += _row(line, attributes)
+                cells += _row(line[: weight.start()] if weight else line, attributes)
             except ValueError as error:
                 raise source.error(at, str(error)) from None
         columns = [cells[place::width] for place in range(width)]
@@ -171,7 +189,6 @@ def _chunks(
                     f"{quoted(column[row])} is not a declared value of {quoted(attribute.name)}. "
                     "Mend it, or add it to the @attribute line.",
                 )
-        is_empty = False
-        yield Chunk(by_place(columns), np.array([at for at, _ in batch]))
-    if is_empty:
-        raise TableError(f"{source.name} has no rows below @data.")
+        yield Chunk(
+            by_place(columns + [weights] * source.has_weights), np.array([at for at, _ in batch])
+        )

@@ -8,27 +8,39 @@ import numpy as np
 import polars as pl
 
 from dtree_export.support.formatting import counted
+from dtree_export.tables.layout.aside import set_aside, with_end_aside
 from dtree_export.tables.layout.detect import Layout, find_layout
-from dtree_export.tables.layout.edges import without_totals
+from dtree_export.tables.layout.edges import MOST_ROWS
 from dtree_export.tables.layout.header import Expectation
-from dtree_export.tables.layout.rows import fits, ragged, records
+from dtree_export.tables.layout.rows import Record, fits, ragged, records
 from dtree_export.tables.options import TableOptions
+from dtree_export.tables.readers import text
 from dtree_export.tables.readers.text import Blocks, count, has_lone_return, may_have_leading_zero
 from dtree_export.tables.source import Chunk, Source, by_place
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
+# Markdown, or a database's printout, has a rule below its header and bars at its sides.
+_BOXED = re.compile(rb"(?m)^ *\|.*\r?\n *[|+][ :]*-[-:|+ ]*\r?$")
+_BOX = re.compile(rb"(?m)^ *\|(.*?)\|? *(?=\r?$)")
+_NEAR = 10_000
 
 
 def open_delimited(
     head: bytes, blocks: Blocks, name: str, options: TableOptions, expected: Expectation
 ) -> Source:
     """Open text in UTF-8. `head` holds its first rows."""
-    layout = find_layout(head.decode(), name, options, expected)
+    is_all, is_boxed = len(head) < text.HEAD_BYTES // 2, bool(_BOXED.search(head, 0, _NEAR))
+
+    def unboxed(block: bytes) -> bytes:
+        return _BOX.sub(rb"\1", block) if is_boxed else block
+
+    layout = find_layout(unboxed(head).decode(), name, options, expected, is_all=is_all)
 
     def chunks(places: Sequence[int]) -> Iterator[Chunk]:
         # An empty last column counts once it is asked for, as when `names` names it.
         wanted = replace(layout, width=max(layout.width, max(places, default=0) + 1))
-        return without_totals(_chunks(blocks(), wanted, source), source)
+        yield from set_aside(layout.aside, wanted.width, source)
+        yield from _chunks(map(unboxed, blocks()), wanted, source)
 
     source: Source = Source(
         name,
@@ -51,22 +63,26 @@ def _chunks(blocks: Iterable[bytes], layout: Layout, source: Source) -> Iterator
         while line <= layout.skip and start < len(block):
             start, line = next(_LINE.finditer(block, start)).end(), line + 1
         block = block[start:]
-        lines = count(block, "\n") + (not block.endswith(b"\n"))
+        is_last = not block.endswith((b"\n", b"\r"))
+        lines = count(block, "\n") + is_last
         if not block:
             continue
         chunk = None
+        uneven: list[Record] = []
         if source.parse_as and not may_have_leading_zero(block, layout.separator):
             chunk = _regular(block, lines, line, layout, dict(source.parse_as))
         chunk = chunk or _regular(block, lines, line, layout, {})
         if chunk is None:
-            chunk, lines = _irregular(block, line, layout, source.name)
+            chunk, lines = _irregular(block, line, layout, source.name, uneven)
+        if uneven and not is_last:
+            raise ragged(source.name, uneven[0], layout.width)
         if layout.padded:
             trimmed = chunk.cells.with_columns(pl.col(pl.String).str.strip_chars_start(" "))
             chunk = Chunk(trimmed, chunk.lines)
-        filled = _without_blanks(chunk, layout.width)
+        filled = without_blanks(chunk, layout.width)
         blank += len(chunk.lines) - len(filled.lines)
         line += lines
-        yield filled
+        yield from with_end_aside(filled, uneven, layout, source) if is_last else [filled]
     if blank:
         source.note(f"Left out {counted(blank, 'blank row')}.")
 
@@ -112,8 +128,10 @@ def _separators(block: bytes, separator: str, has_quotes: bool) -> int:
     return int(np.count_nonzero((codes == ord(separator)) & ~inside))
 
 
-def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chunk, int]:
-    """Parse row by row, which can name a bad line. Also return the number of lines."""
+def _irregular(
+    block: bytes, line: int, layout: Layout, name: str, uneven: list[Record]
+) -> tuple[Chunk, int]:
+    """Parse row by row, and add those of another length to `uneven`. Also count the lines."""
     width = layout.width
     cells: list[str] = []
     lines, end = [], line - 1
@@ -123,15 +141,18 @@ def _irregular(block: bytes, line: int, layout: Layout, name: str) -> tuple[Chun
             cells += row.cells
         elif fits(row.cells, width) or fits(row.cells, 0):
             cells += (row.cells + [""] * width)[:width]
+        elif len(uneven) < MOST_ROWS:
+            uneven.append(row)
+            continue
         else:
-            raise ragged(name, row, width)
+            raise ragged(name, uneven[0], width)
         lines.append(row.line)
     frame = by_place(cells[place::width] for place in range(width))
     frame = frame.select(pl.all().replace("", None))
     return Chunk(frame, np.array(lines, np.int64)), end - line + 1
 
 
-def _without_blanks(chunk: Chunk, width: int) -> Chunk:
+def without_blanks(chunk: Chunk, width: int) -> Chunk:
     """Drop the rows that hold nothing. In a table of one column, those are missing cells."""
     blank = np.full(len(chunk.lines), width > 1)  # (rows,)
     for column in chunk.cells:

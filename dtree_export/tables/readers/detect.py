@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -14,57 +13,83 @@ from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableLike, TableOptions
-from dtree_export.tables.readers import text
+from dtree_export.tables.readers import packing, text
 from dtree_export.tables.readers.arff import is_arff, open_arff
 from dtree_export.tables.readers.delimited import open_delimited
 from dtree_export.tables.readers.frames import open_frame
-from dtree_export.tables.readers.json_lines import open_json_lines
-from dtree_export.tables.readers.records import open_parquet
+from dtree_export.tables.readers.json_lines import array_as_lines, open_json_lines
+from dtree_export.tables.readers.packing import spooled
+from dtree_export.tables.readers.records import open_columnar
 from dtree_export.tables.readers.workbook import open_workbook
 from dtree_export.tables.source import Source
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET = b"PAR1"
+_WORKBOOKS = (packing.ZIP, b"\xd0\xcf\x11\xe0")
+_COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Feather"}
+# The first bytes of what users may take for a table.
+_ARCHIVES = {rb"(?s).{257}ustar[\0 ]": "a tar", rb"7z\xbc\xaf": "a 7z", rb"Rar!\x1a": "a RAR"}
+_OTHERS = {
+    rb"%PDF-": "a PDF document",
+    rb"\{\\rtf": "an RTF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"(?s).{8}DUCK.\0": "a DuckDB database",
+    rb"\0\x01\0\0Standard (?:Jet|ACE)": "an Access database",
+    rb"\$FL[23]@": "an SPSS file",
+    rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0": "a Stata file",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
+    rb"RD[XA][23]\n|X\n\0\0\0": "a file of R data",
+    rb"MATLAB \d\.\d MAT": "a MATLAB file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"\x93NUMPY": "a NumPy file",
+    rb"\x80[\x02-\x05]": "a pickle",
+    rb"Obj\x01": "an Avro file",
+    rb"ORC[\0-\x08\x11]": "an ORC file",
+    rb"FEA1\0": "a Feather file of version 1",
+    rb"(?s)\xff{4}..\0\0": "an Arrow stream",
+    rb"(?:\xef\xbb\xbf)?\s*+<(?i:\?xml|!doctype|html|table)": "an XML or HTML document",
+}
 _CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 
 
 @contextmanager
-def open_source(
-    data: TableLike, options: TableOptions, expected: Expectation, *, again: bool = False
-) -> Iterator[Source]:
-    """Open a path or a table in memory. Its chunks can be read once, unless asked for `again`."""
+def open_source(data: TableLike, options: TableOptions, expected: Expectation) -> Iterator[Source]:
+    """Open a path or a table in memory. Its chunks can be read once, or again to train."""
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
-            yield _open_file(data, options, expected, again, stack)
+            yield _open_file(data, options, expected, stack)
         else:
             yield open_frame(data, options, expected.needed)
 
 
 def _open_file(
-    path: PathLike, options: TableOptions, expected: Expectation, again: bool, stack: ExitStack
+    path: PathLike, options: TableOptions, expected: Expectation, stack: ExitStack
 ) -> Source:
     name = files.display_name(path)
-    with text.reading(path):
-        stream, rewinds = text.open_bytes(path, stack)
+    with packing.reading(path):
+        stream, rewinds = packing.open_bytes(path, text.HEAD_BYTES, stack)
         start = stream.peek()
         if start.startswith(_WORKBOOKS):
             return open_workbook(stream.read(), name, options, expected)
-        if start.startswith(_PARQUET) and b"\0" in start:
-            if rewinds and isinstance(stream.raw, io.BufferedReader):
-                return open_parquet(stream.raw, name)
-            return open_parquet(_spooled(stream, name, stack), name)
+        for magic, kind in _COLUMNAR.items():
+            if start.startswith(magic) and b"\0" in start:
+                is_file = rewinds and isinstance(stream.raw, io.BufferedReader)
+                file = stream.raw if is_file else spooled(packing.parts_of(stream), name, stack)
+                return open_columnar(file, name, kind, expected.to_train)
+    _refuse_by_name(start, name)
     encoding = options.get("encoding") or text.encoding_of(start)
     if encoding is None:
         raise _binary(name)
     decoded: IO[str] = io.TextIOWrapper(stream, encoding, newline="")
     rest = text.pieces(decoded, path, encoding)
     head = next(rest)
-    once = chain([head], rest)
+    once: Iterable[bytes] = chain([head], rest)
     form = _text_form(head, name)
+    if form == "json":
+        once, rewinds, form = array_as_lines(b"".join(once), name), False, "json lines"
     if len(start) >= text.HEAD_BYTES:
         head = head[: text.last_row_end(head, form == "delimited") or None]
-    if (again or form == "json") and not rewinds:
-        decoded, rewinds = io.TextIOWrapper(_spooled(once, name, stack), "utf-8", newline=""), True
+    if (expected.to_train or form == "json lines") and not rewinds:
+        decoded, rewinds = io.TextIOWrapper(spooled(once, name, stack), "utf-8", newline=""), True
 
     def blocks() -> Iterator[bytes]:
         if rewinds:
@@ -74,10 +99,10 @@ def _open_file(
 
     if form == "delimited":
         source = open_delimited(head, blocks, name, options, expected)
-    elif form == "json":
-        source = open_json_lines(blocks, name, None if again else expected.needed)
+    elif form == "json lines":
+        source = open_json_lines(blocks, name, None if expected.to_train else expected.needed)
     else:
-        source = open_arff(blocks, name)
+        source = open_arff(blocks, name, expected.to_train)
     if not options.get("encoding") and encoding != "utf-8":
         note = f"Read the text as {encoding}. If that is wrong, pass {option('encoding')}."
         source.notes.insert(0, note)
@@ -91,22 +116,19 @@ def _binary(name: str) -> TableError:
     )
 
 
-def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "arff"]:
+def _refuse_by_name(start: bytes, name: str) -> None:
+    for magic, kind in _ARCHIVES.items():
+        if re.match(magic, start):
+            raise packing.not_a_table(name, f"{kind} archive", "Unpack it")
+    for magic, kind in _OTHERS.items():
+        if re.match(magic, start):
+            raise packing.not_a_table(name, kind)
+
+
+def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "json lines", "arff"]:
     if len(_CONTROLS.findall(sample := head[:10_000])) > 1 + len(sample) // 50:
         raise _binary(name)
-    if re.match(rb"\s*+(?:\[\s*[\[{]|\{[ \t]*[\r\n]|<(?:\?xml|!(?i:doctype)|html))", head):
-        raise TableError(
-            f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV, or as JSON "
-            "Lines with one object on each line."
-        )
+    if re.match(rb'\s*+(?:\[\s*(?:\[|\{\s*["}]|\]\s*$)|\{[ \t]*[\r\n])', head):
+        return "json"
     is_json = re.match(rb'(?:\s|(?:#|//|```)[^\r\n]*+)*+\{\s*"', head)
-    return "json" if is_json else "arff" if is_arff(head) else "delimited"
-
-
-def _spooled(parts: Iterable[bytes], name: str, stack: ExitStack) -> IO[bytes]:
-    """Copy a stream to a temporary file, for a format that cannot be read in one pass."""
-    with files.reporting("make a temporary copy of", name):
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        copy.writelines(parts)
-        copy.seek(0)
-    return copy
+    return "json lines" if is_json else "arff" if is_arff(head) else "delimited"

@@ -20,7 +20,13 @@ from dtree_export.tables.types.spelling import fold_name
 def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
     """Open a table that is in memory. A column is converted only when it is asked for."""
     if isinstance(data, pl.LazyFrame):
-        data = data.collect()
+        try:
+            data = data.collect()
+        except Exception as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise TableError(f"The LazyFrame failed when it was collected: {cause}.") from error
+    if hasattr(data, "toarray"):
+        raise TableError("A SciPy sparse matrix is not read as a table. Pass its .toarray().")
     if isinstance(data, pl.DataFrame):
         source = _source(
             "the frame", data.columns, data.shape, lambda at: _from_polars(data[:, at])
@@ -138,8 +144,10 @@ def from_objects(cells: list[Any]) -> pl.Series:
 
 
 def _plain(cell: Any) -> object:
-    if type(cell) is int:
+    if type(cell) is int or isinstance(cell, list | dict):
         return cell
+    if isinstance(cell, set) or (isinstance(cell, np.ndarray) and cell.ndim):
+        return list(cell)
     value = plain(cell)
     if isinstance(value, str):
         # `str()` of an enum's member gives its name, and this gives its value.

@@ -8,7 +8,9 @@ import polars as pl
 
 from dtree_export.errors import TableError
 from dtree_export.model.columns import MAX_WHOLE
+from dtree_export.tables.limits import check_cells
 from dtree_export.tables.readers import text
+from dtree_export.tables.readers.packing import not_a_table
 from dtree_export.tables.readers.records import Frames, parsing, typed_source
 from dtree_export.tables.source import Source
 from dtree_export.tables.types.spelling import fold_name
@@ -36,8 +38,10 @@ def open_json_lines(blocks: text.Blocks, name: str, needed: frozenset[str] | Non
             raise TableError(f"{name} has JSON nested over {_DEEPEST} deep. Flatten its rows.")
         schema = pl.concat([each.to_frame() for each in found], how="diagonal_relaxed").schema
         read = [key for key in schema if needed is None or fold_name(key) in needed]
-        mixed: set[str] = set()
+        mixed, rows, size = set[str](), 0, 0
         for part in parts():
+            rows, size = rows + text.count(part, "\n") + 1, size + len(part)
+            check_cells(name, rows if needed is None else 1, len(schema), size)
             schema.update(dict.fromkeys(_coerced(part, schema), pl.String()))
             mixed |= _not_all_text(part, [key for key in read if schema[key] == pl.String])
 
@@ -48,6 +52,20 @@ def open_json_lines(blocks: text.Blocks, name: str, needed: frozenset[str] | Non
                 yield frame.with_columns(_cell_by_cell(part, mixed.intersection(names))), part
 
     return typed_source(name, schema.names(), frames)
+
+
+def array_as_lines(document: bytes, name: str) -> list[bytes]:
+    """Rewrite a JSON array of records, with one on each line."""
+    with parsing(name, "JSON", ValueError, RecursionError):
+        rows = json.loads(document, parse_constant=lambda x: None if x == "NaN" else x)
+        are_records = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+        spell = json.JSONEncoder(ensure_ascii=False).encode
+        lines = "\n".join(map(spell, rows)).encode() if are_records else None
+    if lines is None:
+        raise not_a_table(name, "a JSON document other than an array of objects")
+    if not lines:
+        raise TableError(f"{name} has no rows.")
+    return [lines]
 
 
 def _read_as(kind: type[pl.DataType], part: bytes, keys: list[str]) -> list[pl.Series]:
@@ -78,11 +96,7 @@ def _not_all_text(part: bytes, keys: list[str]) -> set[str]:
 
 def _cell_by_cell(part: bytes, keys: Iterable[str]) -> list[pl.Series]:
     rows = [json.loads(line) for line in part.splitlines() if line.strip()] if keys else []
-    return [pl.Series(key, [_scalar(row.get(key)) for row in rows], pl.Object) for key in keys]
-
-
-def _scalar(value: object) -> object:
-    return json.dumps(value) if isinstance(value, list | dict) else value
+    return [pl.Series(key, [row.get(key) for row in rows], pl.Object) for key in keys]
 
 
 def _refuse_bad_line(blocks: text.Blocks, name: str) -> None:

@@ -1,13 +1,9 @@
 """A file's bytes become UTF-8, in blocks that end where a row does."""
 
 import codecs
-import gzip
-import io
-import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any
+from contextlib import suppress
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +12,7 @@ from dtree_export.errors import TableError, option
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.support.formatting import quoted
+from dtree_export.tables.readers.packing import reading
 
 # Yields the text from its start. A pipe can be read only once.
 Blocks = Callable[[], Iterator[bytes]]
@@ -25,29 +22,10 @@ HEAD_BYTES = 1024 * 1024
 LONGEST_LINE = 64 * 1024 * 1024
 
 _SLICE = 1 << 17
-_GZIP = b"\x1f\x8b"
-
-
-@contextmanager
-def reading(path: PathLike) -> Iterator[None]:
-    """Turn a failure to read into one message that names the file."""
-    with files.reporting("read", path):
-        try:
-            yield
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise TableError(
-                f"{files.display_name(path)} is a damaged or cut-off gzip file. Fetch it again."
-            ) from None
-
-
-def open_bytes(path: PathLike, stack: ExitStack) -> tuple[io.BufferedReader, bool]:
-    """Open a file or standard input, through gzip if it is packed. Tell whether it can rewind."""
-    is_named = path != files.STANDARD_INPUT
-    file: Any = open(path if is_named else sys.stdin.fileno(), "rb", closefd=is_named)  # noqa: SIM115
-    stack.enter_context(file)
-    unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-    # The outer buffer lets `peek` see the whole head, even of a pipe.
-    return io.BufferedReader(unpacked, HEAD_BYTES), is_named and file.seekable()
+# Given a few words and all it knows, chardet often prefers an encoding that hardly anyone uses.
+_ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp874 cp932
+    cp949 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 gb18030 big5hkscs
+    euc_jis_2004 iso8859-2 iso8859-5 iso8859-7 koi8-r koi8-u cp850 cp866 mac-roman"""
 
 
 def encoding_of(head: bytes) -> str | None:
@@ -58,7 +36,13 @@ def encoding_of(head: bytes) -> str | None:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(head, max_bytes=len(head), prefer_superset=True, compat_names=False)
+    found = chardet.detect(
+        head,
+        max_bytes=len(head),
+        prefer_superset=True,
+        compat_names=False,
+        include_encodings=_ENCODINGS.split(),
+    )
     return found["encoding"]
 
 
@@ -118,15 +102,18 @@ def may_have_leading_zero(block: bytes, separator: str) -> bool:
 
 
 def blocks(parts: Iterable[bytes], name: str, quotes: bool = True) -> Iterator[bytes]:
-    """Cut text again, so that each block ends with a line, and outside any quotes."""
+    """Cut text again, so that each block ends with a line, and outside any quotes.
+
+    The last alone has no line end, and is long enough to hold any footer.
+    """
     held, rest = b"", b""
     for part in parts:
         text = rest + part
         end = last_row_end(text, quotes)
-        if end:
-            if held:
-                yield held
-            held = text[:end]
+        if held and end > HEAD_BYTES // 4:
+            yield held
+            held = b""
+        held += text[:end]
         rest = text[end:]
         if len(rest) > LONGEST_LINE:
             raise TableError(f"{name} has a line of over {LONGEST_LINE >> 20} MB: it is no table.")

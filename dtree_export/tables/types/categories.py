@@ -39,6 +39,15 @@ def merge_spellings(column: Inferred, context: ParseContext) -> TypedColumn:
             f"{quoted(column.name)} ({example})",
         )
     values = tuple(value for value in places if value is not None)
+    if (
+        "missing" in context.options
+        and not column.exact
+        and (usual := MARKERS.intersection(values))
+    ):
+        context.find(
+            f"As {option('missing')} replaces the usual markers, these are now values: {{}}.",
+            f"{' and '.join(map(quoted, sorted(usual)))} in {quoted(column.name)}",
+        )
     notation = Notation(context.own_markers, _keeps_case(values, context))
     typed = Categories(column.name, codes, values, notation=notation)
     if not values:

@@ -9,7 +9,16 @@ import numpy as np
 import polars as pl
 
 from dtree_export.model.columns import MAX_WHOLE
-from dtree_export.tables.source import MANY_ROWS, Chunk, Source, cast, floats, new_category_type
+from dtree_export.tables.limits import check_cells
+from dtree_export.tables.source import (
+    MANY_ROWS,
+    Chunk,
+    Lines,
+    Source,
+    cast,
+    floats,
+    new_category_type,
+)
 from dtree_export.tables.types.numbers import has_leading_zero
 
 _NUMBER_SAMPLE, _WORD_SAMPLE = 100, 5000
@@ -24,7 +33,7 @@ def gather(
     `number` or empty. One that proves otherwise on the way is read again.
     """
     names = [str(place) for place in places]
-    chunks = source.chunks(places)
+    chunks = source.read(places)
     first = next(chunks)
     sample = first.cells.head(_NUMBER_SAMPLE)
     numbers = _castable(sample, [str(place) for place in plain], number)
@@ -35,8 +44,9 @@ def gather(
     # Each grows in place, where joining its parts at the end would take twice the memory.
     grown = {name: bytearray() for name in numbers}
     parts: list[pl.DataFrame] = []
-    lines = []
+    lines: list[Lines] = []
     for chunk in chain([first], _ahead(chunks)):
+        check_cells(source.name, sum(map(len, lines)) + len(chunk.lines), len(names))
         cells = chunk.cells if chunk.cells.columns == names else chunk.cells[names]
         part = cast(cells, types)
         lost = _lost_cells(cells, part)

@@ -22,13 +22,15 @@ from dtree_export.tables.source import (
     is_text,
     per_row,
 )
-from dtree_export.tables.types.mixed import unmixed
-from dtree_export.tables.types.numbers import are_codes
+from dtree_export.tables.types.mixed import refuse_nested, unmixed
+from dtree_export.tables.types.numbers import are_codes, has_leading_zero
 from dtree_export.tables.types.parse_context import ParseContext, first_row
 
 # A column with more distinct numbers than this, and few other cells, has mistakes in it.
 _MANY_NUMBERS = 10
 _FEW_OTHERS = 0.05
+# Where a format declares the values, only these are numbers, and `1-` or `5%` is a name.
+_PLAIN = r"^-?[0-9]+(?:\.[0-9]+)?$"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def infer_type(
     # Text that came as text is parsed only if asked for, or if it stands among a file's numbers.
     is_loose = is_mixed and not source.exact and not declared
     reads_numbers = not source.typed or declared == "number" or is_loose
+    refuse_nested(name, cells, source, f"leave it out with {option('ignore')}")
     if is_mixed:
         cells = unmixed(name, cells, reads_numbers, context)
     if cells.dtype.is_numeric() or (cells.dtype == pl.Boolean and declared == "number"):
@@ -68,8 +71,25 @@ def infer_type(
     exact = source.exact
     texts = raw if exact and declared != "number" else raw.str.strip_chars()
     blank = context.blanks(texts, frozenset() if exact else MARKERS)
+    if blank.any() and "missing" not in context.options and _has_na_as_code(texts, blank, codes):
+        blank = blank & (texts != "NA").to_numpy()
+        context.find(
+            f"Read 'NA' as a value in {{}}. {option('missing', 'NA')} makes it missing.",
+            quoted(name),
+        )
     words = TextColumn(name, codes, texts, blank, exact, raw)
     return (reads_numbers and _numbers_in(words, declared, lines, context)) or words
+
+
+def _has_na_as_code(texts: pl.Series, blank: NDArray[np.bool_], codes: Codes) -> bool:
+    """Among codes in capitals, `NA` is one if they are regions, or gaps are marked another way."""
+    others = texts.filter(~blank)
+    if "NA" not in texts or others.is_empty() or not others.str.contains("^[A-Z]{2,5}$").all():
+        return False
+    if others.is_in(["YES", "NO", "TRUE", "FALSE"]).any():
+        return False
+    has_other_gaps = (texts.filter(blank) != "NA").any() or (codes < 0).any()
+    return bool(has_other_gaps or others.is_in(["EU", "EMEA", "APAC", "LATAM"]).any())
 
 
 def cast_to_text(name: str, cells: pl.Series, context: ParseContext) -> pl.Series:
@@ -119,12 +139,16 @@ def _numbers_in(
     bad = ~good & ~blank
     if declared != "number" and not good.any():
         return None
-    if declared != "number" and are_codes(texts.filter(good), parsed[good]):
+    if declared != "number" and are_codes(name, texts.filter(good), parsed[good], len(codes)):
         if declared != "category":
             sentence = "Read as text, for a leading zero or their length: {}."
             context.find(f"{sentence} {option('numeric')} reads numbers.", quoted(name))
         return None
+    if declared == "category" and words.exact and not texts.filter(good).str.contains(_PLAIN).all():
+        return None
     if declared == "category":
+        if has_leading_zero(texts.filter(good)) and not any(parsed[good] % 1):
+            return None
         # As categories, 3.1 and 3.10 are two, though 3 and 3.0 are one.
         spellings = texts.filter(good).str.replace(r"[.,]0$", "").n_unique()
         if len(np.unique(parsed[good])) < spellings:

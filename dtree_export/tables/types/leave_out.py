@@ -12,9 +12,17 @@ from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.spelling import DATE
 
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^unnamed: 0|^__index_level_\d+__$)"
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_])"
     r"|[^A-Z]I[dD]$|[编編序学][号號]$"
 )
+# What pandas calls an index that it has saved.
+INDEX_NAME = re.compile(r"__index_level_\d+__|Unnamed: 0(?:\.\d+)*")
+_NUMBERING_NAME = re.compile(
+    r"(?i)index|idx|ind|level0|[#№]|n[°º]|(?:s|sl|sr|serial|lfd|line|row|case|obs|record|seq|item)?"
+    r"(?:no|nr|num|number|index|names?|#)?|observation|sequence"
+)
+_TIME_NAME = re.compile(r"(?i)\b(?:age|year)s?\b")
+_YEARS, _OLDEST, _MOST_GAPS = (1800, 2100), 100, 5
 _FEWEST_COUNTED, _FEWEST_TEXTS = 5, 10
 _MOSTLY = 2 / 3
 _SAMPLE = 20
@@ -30,15 +38,18 @@ def missing_rows(column: Inferred) -> NDArray[np.bool_]:
 
 
 def reason_to_leave_out(
-    column: Inferred, *, is_first: bool, is_unnamed: bool, rows: int
+    column: Inferred, *, is_first: bool, is_unnamed: bool, rows: int, has_header: bool = True
 ) -> str | None:
     """Return why a column should be left out, with `{}` for its name, or None to keep it.
 
     `rows` counts the table's rows, those with no target included.
     """
     identifiers = f"Left out as identifiers: {{}}. {option('keep')} keeps a column."
-    if is_first and isinstance(column, Numbers) and _counts_rows(column, rows):
-        return identifiers
+    if is_first and isinstance(column, Numbers) and _are_whole(column):
+        if is_unnamed or _is_numbering(column, has_header):
+            return identifiers
+        if _counts_rows(column, rows) and not _TIME_NAME.search(column.name.replace("_", " ")):
+            return identifiers
     if isinstance(column, TextColumn) and _holds_dates(column):
         return (
             "Left out as dates: {}. To use one, derive a number from it, such as an age or a "
@@ -54,6 +65,25 @@ def reason_to_leave_out(
     return identifiers
 
 
+def _are_whole(column: Numbers) -> bool:
+    # The first few cells spare most columns a pass over the rest.
+    parts = (column.cells[:_SAMPLE], column.cells)
+    return all(np.isfinite(cells).all() and (np.floor(cells) == cells).all() for cells in parts)
+
+
+def _is_numbering(column: Numbers, has_header: bool) -> bool:
+    """Tell whether whole numbers rise, and their name or else their size says that they count."""
+    cells = column.cells
+    if len(cells) < 3 or not (cells[1:] > cells[:-1]).all():
+        return column.name.lower() in ("index", "idx") and len(np.unique(cells)) == len(cells)
+    if has_header:
+        return bool(_NUMBERING_NAME.fullmatch(re.sub(r"[\s._-]", "", column.name)))
+    low, high = cells[0], cells[-1]
+    may_be_real = (low > 1 and high <= _OLDEST) or (_YEARS[0] <= low and high <= _YEARS[1])
+    is_dense = high - low < _MOST_GAPS * len(cells)
+    return bool(len(cells) >= _FEWEST_TEXTS and low >= 0 and is_dense and not may_be_real)
+
+
 def _counts_rows(column: Numbers, rows: int) -> bool:
     cells = column.cells
     low, high = cells.min(), cells.max()
@@ -61,7 +91,7 @@ def _counts_rows(column: Numbers, rows: int) -> bool:
     # With many rows left out, a few small numbers would pass.
     if not spans_rows or len(cells) < max(_FEWEST_COUNTED, high / 2):
         return False
-    return bool((cells % 1 == 0).all() and np.bincount(cells.astype(np.intp)).max() == 1)
+    return bool(np.bincount(cells.astype(np.intp)).max() == 1)
 
 
 def _holds_dates(column: TextColumn) -> bool:

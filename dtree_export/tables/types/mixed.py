@@ -3,10 +3,22 @@
 import numpy as np
 import polars as pl
 
+from dtree_export.errors import TableError
 from dtree_export.model.cells import MARKERS, NUMBER_MARKERS, plain
 from dtree_export.model.columns import MAX_WHOLE
-from dtree_export.tables.source import cell_text
+from dtree_export.support.formatting import quoted
+from dtree_export.tables.source import Source, cell_text
 from dtree_export.tables.types.parse_context import ParseContext
+
+
+def refuse_nested(name: str, cells: pl.Series, source: Source, remedy: str) -> None:
+    """Refuse a column with lists or records in its cells."""
+    objects = cells.to_list() if cells.dtype == pl.Object else ()
+    if cells.dtype.is_nested() or not {list, dict}.isdisjoint(map(type, objects)):
+        raise TableError(
+            f"{source.name}, column {quoted(name)}: it holds lists or records, and a cell must be "
+            f"one value. Spread it over columns, or {remedy}."
+        )
 
 
 def unmixed(name: str, cells: pl.Series, reads_numbers: bool, context: ParseContext) -> pl.Series:

@@ -1,7 +1,7 @@
 """The ways in which people write a number."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -21,6 +21,18 @@ _PLAIN = dict(
 )
 _TO_PLAIN = str.maketrans(_PLAIN)
 _UNIT = f"[{UNITS}]"
+_TIME = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
+_MONTH = "(?:0?[1-9]|1[0-2])"
+_DAY = re.compile(
+    rf"(?:0?[1-9]|[12]\d|3[01])\.{_MONTH}\.?|{_MONTH}\.(?:19|20)\d\d|(?:19|20)\d\d\.{_MONTH}"
+)
+_VERSION, _PAIR = re.compile(r"[1-9]\d?\.\d\d?"), re.compile(r"([1-9]\d?),([1-9]\d?)")
+_CODE_NAME = re.compile(
+    r"(?i:zip|post(?:al|leit)|code|phone|account|(?<![a-z])(?:id|no|nr|number|plz|cp|cap|cep|fips"
+    r"|sku|ean|isbn|tel|dept|depart\w*|state|county|district|region|store|branch|type)(?![a-z]))"
+    r"|[a-z]I[dD]$|[编編][号號码碼]"
+)
+_MANY, _LONG_CODE = 10, 5
 
 
 def _shape(mark: str) -> str:
@@ -51,10 +63,27 @@ def marks_of(text: str) -> str:
     return "".join(mark for mark in _SHAPES if _compiled(mark).match(text))
 
 
-def shown_mark(columns: Iterable[Iterable[str]]) -> str | None:
-    """Return the decimal mark that some columns of numbers show, unless they disagree."""
-    shown = {marks for cells in columns for marks in map(marks_of, cells) if len(marks) == 1}
+def shown_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
+    """Return the decimal mark that some columns show, if they can only be numbers and agree."""
+    shown = set()
+    for cells in columns:
+        for mark in {marks for marks in map(marks_of, cells) if len(marks) == 1}:
+            if (separator, mark) == (",", ".") or not _may_be_other(cells, mark, separator):
+                shown.add(mark)
     return shown.pop() if len(shown) == 1 else None
+
+
+def _may_be_other(cells: Sequence[str], mark: str, separator: str) -> bool:
+    """Tell whether a column may hold times such as 8.30, dates, versions, or lists such as 1,3."""
+    marked = {cell for cell in cells if marks_of(cell) == mark}
+    if mark == ",":
+        pairs = [_PAIR.fullmatch(cell) for cell in marked]
+        # Where commas part the cells, a comma inside one is seldom a decimal mark.
+        return all(x and (int(x[1]) < int(x[2]) or separator == ",") for x in pairs)
+    are_versions = (
+        separator == ";" and len(marked) <= _MANY and all(map(_VERSION.fullmatch, marked))
+    )
+    return are_versions or any(all(map(form.fullmatch, marked)) for form in (_TIME, _DAY))
 
 
 def is_number(text: pl.Expr) -> pl.Expr:
@@ -98,9 +127,18 @@ def has_leading_zero(texts: pl.Series) -> bool:
     return texts.is_between(pl.lit("00"), pl.lit("0:"), closed="left").any()
 
 
-def are_codes(texts: pl.Series, numbers: NDArray[np.float64]) -> bool:
-    """Whole numbers are codes if reading them as numbers would lose a zero or a digit."""
+def are_codes(name: str, texts: pl.Series, numbers: NDArray[np.float64], rows: int) -> bool:
+    """Tell whether some distinct whole numbers would lose a digit, or a zero that matters."""
     if not texts.str.contains("^[-+]?[0-9]+$").all():
         return False
     large = texts.filter(np.abs(numbers) >= MAX_WHOLE)
-    return has_leading_zero(texts) or any(text.lstrip("+-") != str(MAX_WHOLE) for text in large)
+    if any(text.lstrip("+-") != str(MAX_WHOLE) for text in large):
+        return True
+    if not has_leading_zero(texts):
+        return False
+    if len(np.unique(numbers)) < max(_MANY + 1, len(texts)) or _CODE_NAME.search(name):
+        return True
+    # Long codes fill nearly all their places, and serial numbers leave few gaps.
+    places = int(np.median(texts.str.len_bytes().to_numpy()))
+    are_full = places >= _LONG_CODE and np.median(numbers) >= 10 ** (places - 2)
+    return bool(are_full or (len(texts) == rows and np.ptp(numbers) < 2 * rows))

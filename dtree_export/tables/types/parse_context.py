@@ -100,10 +100,8 @@ class ParseContext:
                 f"{option('decimal', '.')} or {option('decimal', ',')}"
             )
         if shown and shown != self.options.get("decimal", shown):
-            raise TableError(
-                f"{place}: its numbers have the decimal mark {shown!r}, and {option('decimal')} "
-                f"names the other. Leave out {option('decimal')}, or pass {option('categorical')}."
-            )
+            sentence = f"Despite {option('decimal')}, the mark can only be {shown!r} in {{}}."
+            self.find(sentence, quoted(name))
         mark = shown or self.decimal or "."
         if not shown and (len(commas) or len(points)):
             self.assumed.add(mark)

@@ -44,4 +44,5 @@ def case_matters(values: Iterable[str], options: TableOptions) -> bool:
 
 def fold_name(name: str) -> str:
     """Remove what two spellings of one column's name may differ in."""
-    return fold(name.replace("_", " ")).replace(" ", "")
+    folded = fold(name.replace("_", " ")).replace(" ", "")
+    return folded.removeprefix("#") or folded
