@@ -20,7 +20,7 @@ def is_visible(character: str) -> bool:
     """
     if character == " " or "\U0001f300" <= character <= "\U0001faff":
         return True
-    is_blank = character in "\u115f\u1160\u3164\uffa0\ufffc\ufffd"
+    is_blank = character in "\xad\u115f\u1160\u3164\uffa0\ufffc\ufffd"
     return not is_blank and unicodedata.ucd_3_2_0.category(character)[0] not in "CZ"
 
 

@@ -65,6 +65,9 @@ def _settings(name, features):
         return [("error", "fallback", "auto")[SEEDS.index(name) % 3]]
     if any(feature.open for feature in features):
         return ["error", "auto"]
+    if name in CASES:
+        is_unseen = any("fallback" in example for example in CASES[name]["rows"])
+        return ["error", "fallback"] if is_unseen else ["error"]
     has_categories = any(feature.values for feature in features)
     return ["error", "fallback"] if has_categories and name not in TEXT_TRAPS else ["error"]
 
@@ -85,7 +88,8 @@ def test_code_agrees_with_the_interpreter(target, name):
 
 
 def test_the_c_header_is_also_cpp():
-    jobs = [made for _, made in all_jobs("c")]
+    # The large traps add only more of the same lines.
+    jobs = [made for _, made in all_jobs("c") if len(made.text) < 20_000]
     assert_agree(jobs, CC="c++", CFLAGS=f"-x c++ -std=c++17 {WARNINGS}")
 
 

@@ -113,6 +113,10 @@ def test_probabilities_keep_those_splits_and_every_cell_is_still_checked():
         code["predict"]({"x": 1, "k": "r"})
 
 
+def test_a_soft_hyphen_is_escaped():
+    assert "\xad" not in dt.load(trees.with_texts(["a\xadb"])).export("rust")
+
+
 def test_java_is_never_misread_in_another_encoding(tmp_path):
     need(shutil.which("javac"), "a JDK")
     assert dt.load(trees.with_texts(["é", "清"])).export("java").isascii()

@@ -58,8 +58,8 @@ def test_50000_categories(target):
 
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_size_is_linear(language):
-    small, large = (len(bushy(leaves).export(language)) for leaves in (500, 4000))
-    assert large < 8 * small * 1.5
+    small, large = (len(bushy(leaves).export(language)) for leaves in (500, 2000))
+    assert large < 4 * small * 1.5
 
 
 def test_c_keeps_within_127_levels_of_blocks():

@@ -50,10 +50,11 @@ def mutants(text, changes=_changes):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_mutant_is_caught(target):
-    original = job(TREE, target, name="tree")
+    tree = dt.load(TREE)
+    original = job(tree, target, name="tree")
     jobs = [original]
     for number_ in range(len(list(mutants(original.text)))):
-        named = job(TREE, target, name=f"tree{number_}", rows=original.rows)
+        named = job(tree, target, name=f"tree{number_}", rows=original.rows)
         text = next(itertools.islice(mutants(named.text), number_, None))
         jobs.append(replace(named, text=text))
     # A mutant may well draw a warning.

@@ -73,7 +73,7 @@ def test_data_adds_its_rows(cli, code, tmp_path):
     tree = dt.load(LOANS)
     assert tree.verify(path, tmp_path / "t.csv").rows == tree.verify(path).rows + 3
     code(old="income > 30000", new="income > 30000 and income != 123456")
-    cli("verify", LOANS, "predict.py")
+    assert tree.verify(path).ok
     assert "123456" in cli("verify", LOANS, "predict.py", "--data", "t.csv", status=1).stdout
 
 
@@ -174,9 +174,15 @@ def test_a_file_that_is_not_generated_code(cli, tmp_path, content, told):
     ("name", "tool"),
     [("t.js", "node"), ("t.h", "cc"), ("T.java", "javac"), ("t.go", "go"), ("t.rs", "rustc")],
 )
-def test_an_absent_toolchain_is_named(cli, code, tmp_path, name, tool):
-    done = cli("verify", LOANS, code(name), status=2, env={"PATH": str(tmp_path), "CC": ""})
-    assert f"{tool} is not on PATH" in done.stderr
+def test_an_absent_toolchain_is_named(code, monkeypatch, tmp_path, name, tool):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CC", "")
+    with pytest.raises(dt.DtreeError, match=f"{tool} is not on PATH"):
+        dt.load(LOANS).verify(code(name))
+
+
+def test_an_absent_toolchain_is_status_2(cli, code, tmp_path):
+    cli("verify", LOANS, code("t.js"), status=2, env={"PATH": str(tmp_path)})
 
 
 @pytest.mark.parametrize(
