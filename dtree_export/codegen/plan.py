@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.interpreter import Unseen, refuses_unseen
-from dtree_export.model.tree import Model, Node
+from dtree_export.model.tree import Model, Node, Stats
 from dtree_export.model.value_sets import (
     CategorySet,
     Interval,
@@ -99,7 +99,13 @@ def plan(model: Model, unseen: Unseen, proba: bool = False) -> Chain:
 
     Unless the plan is for probabilities, splits that change no label are left out too.
     """
-    return _chain(model, model.root, whole_domains(model), unseen, proba)
+    root = _without_stats(model.root) if model.is_stale else model.root
+    return _chain(model, root, whole_domains(model), unseen, proba)
+
+
+def _without_stats(node: Node) -> Node:
+    """Stale counts must not reach the code's comments."""
+    return node._replace(stats=Stats(), children=tuple([_without_stats(x) for x in node.children]))
 
 
 def _chain(

@@ -29,7 +29,7 @@ from dtree_export.support.arrays import Flags, Floats
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Categories, Numbers, TypedColumn
 from dtree_export.tables.names import Names
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, Source, cast, code_type, new_category_type, per_row
 
@@ -72,7 +72,7 @@ class Stream:
 @contextmanager
 def open_stream(
     model: Model,
-    data: Any,
+    data: TableLike,
     unseen: Unseen,
     options: TableOptions,
     *,
@@ -200,7 +200,11 @@ def _count_any(flags: list[Flags | None]) -> int:
 
 
 def typed_columns(
-    model: Model, data: Any, unseen: Unseen, options: TableOptions, labels: bool | None = False
+    model: Model,
+    data: TableLike,
+    unseen: Unseen,
+    options: TableOptions,
+    labels: bool | None = False,
 ) -> Batch:
     """Return a whole table as one batch. `labels` is as for `open_stream`."""
     with open_stream(model, data, unseen, options, labels=labels) as stream:
@@ -226,7 +230,7 @@ def _joined(parts: list[Any]) -> TypedColumn:
 
 
 def checked_rows(
-    model: Model, data: Any, unseen: Unseen, options: TableOptions
+    model: Model, data: TableLike, unseen: Unseen, options: TableOptions
 ) -> Iterator[dict[str, Value | None]]:
     """Yield each row's cells for the features that the tree splits on, ready for `classify`."""
     with open_stream(model, data, unseen, options) as stream:
@@ -235,7 +239,9 @@ def checked_rows(
                 yield from batch.checked(np.arange(start, min(start + _ROWS_AT_ONCE, batch.rows)))
 
 
-def stops_of(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> NDArray[np.intp]:
+def stops_of(
+    model: Model, data: TableLike, unseen: Unseen, options: TableOptions
+) -> NDArray[np.intp]:
     """Return the index in `model.nodes` at which each row stops."""
     router = Router(model)
     with open_stream(model, data, unseen, options) as stream:
@@ -243,7 +249,7 @@ def stops_of(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> 
     return np.concatenate(stops) if stops else np.zeros(0, np.intp)
 
 
-def predict(model: Model, data: Any, unseen: Unseen, options: TableOptions) -> list[Value]:
+def predict(model: Model, data: TableLike, unseen: Unseen, options: TableOptions) -> list[Value]:
     """Return each row's answer."""
     by_node = np.array([node.prediction for node in model.nodes], object)
     answers: list[Value] = by_node[stops_of(model, data, unseen, options)].tolist()
@@ -261,7 +267,7 @@ def shares(model: Model, stops: NDArray[np.intp]) -> NDArray[np.float64]:
 
 
 def predict_proba(
-    model: Model, data: Any, unseen: Unseen, options: TableOptions
+    model: Model, data: TableLike, unseen: Unseen, options: TableOptions
 ) -> NDArray[np.float64]:
     """Return an array of shape (rows, classes)."""
     require_probabilities(model)

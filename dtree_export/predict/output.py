@@ -28,7 +28,7 @@ from dtree_export.support.files import PathLike
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Numbers
 from dtree_export.tables.names import unused
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.frames import from_objects
 from dtree_export.tables.source import is_text
 from dtree_export.tables.types.numbers import is_number
@@ -48,7 +48,7 @@ _Part = tuple[pl.DataFrame | pl.Series, list[pl.Series]]
 
 def write_predictions(
     model: Model,
-    data: Any,
+    data: TableLike,
     output: PathLike | None,
     *,
     unseen: Unseen,

@@ -1,13 +1,13 @@
 """The rows of a user's table, both as code would be handed them and as `predict` reads them."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dtree_export.errors import WrongTypeError
 from dtree_export.model.cells import plain
 from dtree_export.model.columns import Value
 from dtree_export.model.tree import Model
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.verify.test_rows import Row
 
 
@@ -21,7 +21,7 @@ class TableRow(NamedTuple):
     values: Row
 
 
-def table_rows(model: Model, data: Any, options: TableOptions) -> Iterator[TableRow]:
+def table_rows(model: Model, data: TableLike, options: TableOptions) -> Iterator[TableRow]:
     """Yield every row, even one with an unseen value, which the code may have to refuse."""
     # These are slow to load, and most runs have no table.
     import numpy as np

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.generate import emitter_for
@@ -21,7 +20,7 @@ from dtree_export.model.interpreter import answering_node, require_probabilities
 from dtree_export.model.tree import Model
 from dtree_export.support import files
 from dtree_export.support.formatting import counted, named
-from dtree_export.tables.options import TableOptions
+from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, Outcome
 from dtree_export.verify.table_rows import TableRow, table_rows, tidied_feature
 from dtree_export.verify.test_rows import Row, derived_rows
@@ -90,7 +89,7 @@ class Verdict:
 def verify(
     model: Model,
     code_path: files.PathLike,
-    data: Any = None,
+    data: TableLike | None = None,
     dialect: str | None = None,
     options: TableOptions | None = None,
 ) -> Verdict:

@@ -97,8 +97,8 @@ function ruleRow(node) {
     light(node);
     moveTo(node);
   };
-  const figures = [figure(node.rows), node.purity].map((text) => element("td", "figure", text));
-  return element("tr", "", element("td", "", button), ...figures, element("td", "", ruleText(node)));
+  const [number, ...figures] = [node.number, figure(node.rows), node.quality].map((text) => element("td", "figure", text));
+  return element("tr", "", number, element("td", "", button), ...figures, element("td", "", ruleText(node)));
 }
 
 function showRules(start) {

@@ -25,6 +25,7 @@ def test_an_edited_rule_makes_the_figures_stale_and_saving_does_not_cure_it():
         with pytest.raises(dt.ModelError, match="refit"):
             wanted()
     assert all("refit" in view for view in (tree.show(), tree.show(rules=True), tree._repr_svg_()))
+    assert " rows" in TRAINED.export() and " rows" not in tree.export()
     assert tree.explain(ROW).purity is None
     with pytest.warns(dt.DtreeWarning, match="refit"):
         scores = tree.evaluate(EXAMPLES / "loans.csv", by_leaf=True)

@@ -204,7 +204,7 @@ def test_the_rules_are_a_table_that_leads_to_the_tree(visit):
     page.get_by_role("tab", name="Rules").click()
     page.get_by_label("Filter the rules").fill("MISSING")
     rule = "home in {family, rent} and (income <= 30000 or missing)"
-    expect(page.locator("#rules td")).to_have_text(["no", "115", "83%", rule])
+    expect(page.locator("#rules td")).to_have_text(["4", "no", "115", "83%", rule])
     page.locator("#rules button").click()
     expect(page.locator(".card.lit:focus > b")).to_have_text("no")
     expect(page.locator("#importance th")).to_have_text(["income", "home"])

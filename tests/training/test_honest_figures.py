@@ -75,3 +75,7 @@ def test_the_summary_ends_with_the_cost_that_flags_a_lost_class():
         "The tree never predicts bad (20 rows). The riskiest leaf for bad is node 3, at 20.0%: "
         "cost={'bad': 4.1} would flag it."
     )
+    flagged = dt.train(rows, algorithm="cart", cost={"bad": 4.1})
+    assert flagged.classify(["high"]) == "bad"
+    assert flagged.summary.endswith("Training cost: 0.400 a row (the best single answer: 0.410).")
+    assert dt.train(rows, algorithm="cart", cost={"bad": 3.9}).classify(["high"]) == "ok"

@@ -32,9 +32,11 @@ def to_page(model: Model, depth: int | None, row: Row | None) -> str:
         "row": None if row is None else _typed(model, checked_row(model, row)),
     }
     script = "\n".join(["", readers(model), *map(_template, _SCRIPTS)])
+    quality = figures.quality_title(model)
     return Template(_template("page.html")).substitute(
         mark=GENERATED_MARK,
         title=escape(visible(model.target.name)),
+        quality=escape(quality[0].upper() + quality[1:]),
         summary=escape(summary(model)),
         style=_template("page.css"),
         # With no `<` in it, nothing in a label can end the script element.
@@ -116,7 +118,8 @@ def _looks(model: Model, path: NodePath, palette: Palette) -> dict[str, Any]:
         "condition": path.condition,
         "answer": visible(as_text(path.node.prediction)),
         "rows": path.rows,
-        "purity": "" if path.is_stop else figures.purity(path.node),
+        "number": model.number(path.node),
+        "quality": "" if path.is_stop else figures.quality(model, path.node),
     }
 
 

@@ -42,6 +42,8 @@ def describe(
         f"Training {measure}: {_figure(own)} ({_baseline(own)})."
         + f" For new rows, use {option('cv', 5)}." * (not honest),
     ]
+    if own.has_costs:
+        lines.append(_costs(model, own))
     is_one_leaf_asked = options.get("max_leaves") == 1 or options.get("max_depth") == 0
     return "\n".join(lines + ([] if is_one_leaf_asked else _lost_classes(model, own)))
 
@@ -62,6 +64,16 @@ def _baseline(scores: Evaluation) -> str:
     if scores.baseline is None:
         return "always the mean: 0"
     return f"majority baseline, always {as_text(scores.majority)}: {percent(scores.baseline, 1)}"
+
+
+def _costs(model: Model, own: Evaluation) -> str:
+    """A tree with costs gives up accuracy on purpose, so this is the figure to judge it by."""
+    shares, costs = model.root.stats.shares or {}, model.target.costs
+    at_stake = [share * costs.get(label, 1) for label, share in shares.items()]
+    return (
+        f"Training cost: {own.cost:.3f} a row (the best single answer: "
+        f"{sum(at_stake) - max(at_stake):.3f})."
+    )
 
 
 def _lost_classes(model: Model, own: Evaluation) -> list[str]:
