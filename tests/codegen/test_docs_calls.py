@@ -1,4 +1,4 @@
-"""The calls in docs/languages.md work as written."""
+"""The calls in docs/languages.md and docs/sql.md work as written."""
 
 import re
 import shutil
@@ -24,8 +24,8 @@ PROGRAMS = {
 }
 
 
-def example(language):
-    page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
+def example(language, name="languages.md"):
+    page = (ROOT / "docs" / name).read_text(encoding="utf-8")
     (block,) = re.findall(rf"(?ms)^```{language}\n(.*?)^```", page)
     return block
 
@@ -46,7 +46,7 @@ def test_the_postgres_view(tmp_path):
     table = "CREATE TABLE applications AS SELECT 'rent' AS home, 41000 AS income;\n"
     try:
         with postgres.server(BaseRunner(tmp_path)) as psql:
-            assert psql(table + example("psql")) == "yes\n"
+            assert psql(table + example("psql", "sql.md")) == "yes\n"
     except ToolchainError:
         need(False, "PostgreSQL")
 
@@ -57,6 +57,6 @@ def test_the_spark_column(tmp_path):
     script = (
         "from dtree_export.verify.runners.embedded import spark_session\n"
         "applications = spark_session().sql(\"SELECT 'rent' AS home, 41000 AS income\")\n"
-        f"{example('pyspark')}print(scored.first().prediction)"
+        f"{example('pyspark', 'sql.md')}print(scored.first().prediction)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"yes\n"
