@@ -78,27 +78,3 @@ def _statements(
         yield Statement("call", depth + is_chained, part=len(parts) - 1, is_early=early)
     if is_chained:
         yield Statement("end", depth)
-
-
-class Case(NamedTuple):
-    """A WHEN or, with no conditions, an ELSE. With no node, it opens a CASE one deeper."""
-
-    conditions: tuple[Condition, ...]
-    node: Node | None
-    depth: int = 0
-
-
-def flat_cases(chain: Chain, path: tuple[Condition, ...] = ()) -> Iterator[Case]:
-    """Yield each answer with its conditions. The first whose conditions all hold is right."""
-    for condition, then in chain.arms:
-        yield from flat_cases(then, (*path, condition))
-    yield Case(path, chain.node)
-
-
-def nested_cases(chain: Chain, depth: int = 0) -> Iterator[Case]:
-    """Yield the same answers, with each condition only once."""
-    for condition, then in chain.arms:
-        yield Case((condition,), None if then.arms else then.node, depth)
-        if then.arms:
-            yield from nested_cases(then, depth + 1)
-    yield Case((), chain.node, depth)

@@ -12,7 +12,7 @@ from operator import attrgetter
 
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.plan import Chain, Condition, narrowed, plan, whole_domains
-from dtree_export.codegen.targets.sql_dialects import DIALECTS
+from dtree_export.codegen.targets.sql import is_flat
 from dtree_export.model.columns import Value
 from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import Model, Node
@@ -52,19 +52,23 @@ class _Finder:
     ) -> None:
         self.root, self.whole, self.options, self.answer = root, whole, options, answer
         self.steps = _STEPS + _STEPS_PER_ANSWER * root.answers
-        dialect = DIALECTS.get(options.dialect or "")
-        self.is_flat = dialect is not None and root.answers <= dialect.max_flat
         # The answers that `visit` has passed, which in a flat CASE come earlier.
         self.passed: set[int] = set()
 
-    def visit(self, chain: Chain, box: Box | None, path: tuple[Condition, ...]) -> Iterator[Box]:
+    def visit(
+        self, chain: Chain, box: Box | None, path: tuple[Condition, ...], depth: int = 0
+    ) -> Iterator[Box]:
+        """`path` has the conditions above a chain within a flat CASE of SQL."""
+        is_in_flat = bool(path or (self.options.dialect and is_flat(chain, depth)))
+        if is_in_flat and not path and box is not None:
+            self.root, self.whole = chain, box
         for place, (condition, then) in enumerate(chain.arms):
             if box is None or self.steps <= 0:
                 return
-            inner = (*path, condition)
-            yield from self.visit(then, self._narrowed(box, condition, True), inner)
+            inner = (*path, condition) if is_in_flat else ()
+            yield from self.visit(then, self._narrowed(box, condition, True), inner, depth + 1)
             self.passed.add(id(then))
-            if self.is_flat:
+            if is_in_flat:
                 yield from self._around_case(then, chain, place + 1, box, inner)
             else:
                 search = self._differing(then, chain, place + 1)

@@ -19,6 +19,8 @@ class TableRow(NamedTuple):
     cells: Row
     # What `predict` makes of them.
     values: Row
+    # Whether it is from a text file, whose columns a database would type for itself.
+    is_text: bool = False
 
 
 def table_rows(model: Model, data: TableLike, options: TableOptions) -> Iterator[TableRow]:
@@ -37,7 +39,7 @@ def table_rows(model: Model, data: TableLike, options: TableOptions) -> Iterator
             columns = {f.name: chunk[place_of(f, names, model)].to_list() for f in model.used}
             for place, values in enumerate(batch.checked(np.arange(batch.rows))):
                 cells = {name: _scalar(column[place], blank) for name, column in columns.items()}
-                yield TableRow(cells, values)
+                yield TableRow(cells, values, not stream.source.typed)
 
 
 def _scalar(cell: object, blank: str | None) -> Value | None:

@@ -22,7 +22,7 @@ from dtree_export.support import files
 from dtree_export.support.formatting import counted, named
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, Outcome
-from dtree_export.verify.table_rows import TableRow, table_rows, tidied_feature
+from dtree_export.verify.table_rows import table_rows, tidied_feature
 from dtree_export.verify.test_rows import Row, derived_rows
 
 
@@ -154,8 +154,8 @@ def _passable(runner: BaseRunner, job: Job) -> Job:
     """Keep the rows that a caller could pass, each as it would be passed."""
     used = job.emitter.model.used
     rows = [row for row in job.rows if all(runner.holds(feature, row) for feature in used)]
-    handed = ((runner.handed(job, row), row.values) for row in job.table)
-    table = [TableRow(cells, values) for cells, values in handed if cells is not None]
+    handed = ((runner.handed(job, row), row) for row in job.table)
+    table = [row._replace(cells=cells) for cells, row in handed if cells is not None]
     return replace(job, rows=rows, table=table)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -12,6 +13,7 @@ from dtree_export.codegen.header import Settings, read_header
 from dtree_export.codegen.options import DIALECTS
 from dtree_export.codegen.targets import LANGUAGES
 from dtree_export.errors import ToolchainError
+from dtree_export.model.columns import kind_of
 from dtree_export.model.tree import walk
 from dtree_export.verify.runners.base import Job
 from dtree_export.verify.test_rows import derived_rows
@@ -52,6 +54,16 @@ def _derived(tree, unseen, proba, dialect):
         options = Settings("sql" if dialect else "python", unseen, proba, dialect=dialect)
         _DERIVED[key] = tree, derived_rows(tree.model, options)
     return _DERIVED[key][1]
+
+
+def with_own_types(made):
+    """Keep the rows that need only one table, as Spark is slow to plan each query."""
+    used = made.emitter.model.used
+
+    def fits(row):
+        return all(row.get(f.name) is None or kind_of(row[f.name]) == f.kind for f in used)
+
+    return replace(made, rows=list(filter(fits, made.rows)))
 
 
 def verdicts(jobs, **env):

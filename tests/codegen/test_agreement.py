@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import dtree_export as dt
-from tests.codegen.running import TARGETS, WARNINGS, assert_agree, job, verdicts
+from tests.codegen.running import TARGETS, WARNINGS, assert_agree, job, verdicts, with_own_types
 from tests.codegen.trees import TEXT_TRAPS, TRAPS
 from tests.random_trees import random_document, random_row, untidy_row
 from tests.support import cases
@@ -54,9 +54,14 @@ def all_jobs(target):
     """Return (name, job) pairs. Those that fail on an unseen value also have probabilities."""
     jobs = []
     for name, tree, rows in _trees():
-        for unseen in _settings(name, tree.model.used):
+        settings = _settings(name, tree.model.used)
+        # The SQL for a setting is alike in all databases, so slow Spark takes them in turn.
+        for unseen in [settings[len(jobs) % len(settings)]] if target == "spark" else settings:
             made = job(tree, target, unseen, unseen == "error", f"tree{len(jobs)}")
-            jobs.append((name, replace(made, rows=[*made.rows, *rows])))
+            made = replace(made, rows=[*made.rows, *rows])
+            if target == "spark":
+                made = replace(made, rows=rows) if name in CASES else with_own_types(made)
+            jobs.append((name, made))
     return jobs
 
 

@@ -30,12 +30,6 @@ def test_20000_leaves(target):
     assert_agree([job(bushy(20_000), target, rows=rows)])
 
 
-def test_spark_nests_what_would_be_too_large_flat():
-    # The nested form is run with the other trees, in one session.
-    counts = [bushy(n).export("sql", dialect="spark").count("CASE") for n in (500, 501)]
-    assert counts[0] == 1 < counts[1]
-
-
 @pytest.mark.parametrize(("dialect", "leaves"), [("spark", 20_000), ("sqlite", 25_001)])
 def test_sql_names_its_limit(dialect, leaves):
     with pytest.raises(ExportError, match=r"limit for \w+ is 2?5,000.*max_leaves="):

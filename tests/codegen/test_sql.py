@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import sqlite3
 import struct
 
@@ -12,7 +13,7 @@ import dtree_export as dt
 from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.errors import DtreeWarning, ToolchainError
 from dtree_export.verify.runners import postgres
-from dtree_export.verify.runners.base import BaseRunner
+from dtree_export.verify.runners.base import BaseRunner, CodeFailure
 from tests.codegen import trees
 from tests.support import loans, need
 
@@ -36,8 +37,42 @@ def psql(tmp_path_factory):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_it_is_one_flat_case(dialect):
-    assert expression(trees.deep(), dialect).count("CASE") == 1
+def test_a_column_is_read_once_however_many_conditions_it_has(dialect):
+    small, large = (expression(trees.bushy(leaves), dialect) for leaves in (4, 400))
+    assert small.count("#DIV/0!") == large.count("#DIV/0!") == 1
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_tree_of_words_carries_nothing_about_numbers(dialect):
+    text = expression(trees.many_ways(3), dialect)
+    assert not re.search("typeof|GLOB|0-9|DIV", text) and len(text.splitlines()) < 30
+
+
+def test_duckdb_keeps_the_order_of_the_rows():
+    values = [f"v{n}" for n in range(20)]
+    inner = trees.split("k", [{"in": values[::2]} | trees.leaf("a")], "b")
+    root = trees.split("j", [{"in": values[:10]} | inner], "c")
+    text = expression(trees.document([trees.category(x, values) for x in "jk"], root), "duckdb")
+    database = duckdb.connect()
+    cells = "'v' || hash(range) % 20 AS j, 'v' || hash(range + 1) % 20 AS k"
+    database.execute(f"CREATE TABLE t AS SELECT range AS n, {cells} FROM range(5000)")
+    assert "JOIN" not in str(database.execute(f"EXPLAIN SELECT {text} FROM t").fetchall()).upper()
+    assert [n for n, _ in database.execute(f"SELECT n, {text} FROM t").fetchall()] == [*range(5000)]
+
+
+@pytest.mark.parametrize(("dialect", "module"), [("sqlite", sqlite3), ("duckdb", duckdb)])
+def test_the_expression_s_own_names_hide_no_others(dialect, module):
+    text = expression(at(3, "cell"), dialect)
+    query = f"SELECT {text} FROM (SELECT ' 4,000' AS cell, 1 AS body, 1 AS digits) AS cell"
+    assert module.connect(":memory:").execute(query).fetchall() == [("b",)]
+
+
+def test_sqlite_parses_the_deepest_nesting_within_a_view():
+    database = sqlite3.connect(":memory:")
+    text = expression(trees.bushy(2048), "sqlite")
+    scored = f"SELECT * FROM (SELECT {text} AS p FROM (SELECT 0 AS x))"
+    database.execute(f"CREATE VIEW v AS WITH scored AS ({scored}) SELECT p FROM scored")
+    assert database.execute("SELECT p FROM v").fetchall() == [(0.25,)]
 
 
 def test_sqlite_reports_a_column_that_is_not_there():
@@ -46,13 +81,13 @@ def test_sqlite_reports_a_column_that_is_not_there():
         sqlite3.connect(":memory:").execute(query)
 
 
-def test_sqlite_gives_null_for_numbers_stored_as_text():
+@pytest.mark.parametrize("kind", ["TEXT", "REAL", "INTEGER", ""])
+def test_sqlite_reads_numbers_whatever_a_column_s_affinity(kind):
     database = sqlite3.connect(":memory:")
-    for kind, answers in [("TEXT", [None, None, "c"]), ("REAL", ["a", "b", "c"])]:
-        database.execute(f"CREATE TABLE t{kind} (x {kind})")
-        database.execute(f"INSERT INTO t{kind} VALUES ('2'), ('10'), ('')")
-        found = database.execute(f"SELECT {expression(at(3), 'sqlite')} FROM t{kind}")
-        assert [answer for (answer,) in found] == answers
+    database.execute(f"CREATE TABLE t (x {kind})")
+    database.execute("INSERT INTO t VALUES ('2'), ('10'), (''), ('NA'), ('10 kg')")
+    found = database.execute(f"SELECT {expression(at(3), 'sqlite')} FROM t")
+    assert [answer for (answer,) in found] == ["a", "b", "c", "c", None]
 
 
 def test_sqlite_reads_each_double_exactly():
@@ -99,6 +134,41 @@ def test_a_postgres_view_over_an_enum(psql):
         "SELECT p FROM scored;"
     )
     assert printed.splitlines() == ["yes", "no", ""]
+
+
+def test_postgres_takes_constants_and_domains(psql):
+    comma = at(3) | {"features": [trees.number("x") | {"decimal": ","}]}
+    tables = ["SELECT 'NA' AS x", "SELECT '2,5' AS x", "SELECT 1.250::weight AS x"]
+    queries = [f"SELECT {expression(comma, 'postgres')} FROM ({x}) AS t;" for x in tables]
+    assert psql("CREATE DOMAIN weight AS numeric;" + "".join(queries)).split() == ["c", "a", "a"]
+
+
+def test_the_postgres_file_warns_of_capitals_in_names(psql):
+    text = expression(at(3, "Age"), "postgres")
+    assert "lower case" in text and "lower case" not in expression(at(3), "postgres")
+    with pytest.raises(CodeFailure, match='column "Age" does not exist'):
+        psql(f"SELECT {text} FROM (SELECT 4 AS Age) AS t;")
+    assert psql(f'SELECT {text} FROM (SELECT age AS "Age" FROM (SELECT 4 AS Age) s) t;') == "b\n"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "slip"),
+    [
+        ("sqlite", "CASE WHEN typeof(`grade`) = 'text' AND `age` = '' THEN 'x' END"),
+        ("duckdb", "CASE WHEN typeof(grade) = 'BIGINT' THEN 'x' END"),
+        ("postgres", "CASE WHEN pg_typeof(grade)::text = 'integer' THEN 'x' END"),
+    ],
+)
+def test_verify_loads_a_file_as_a_user_would(dialect, slip, save):
+    """A slip that shows only on the types that the database gives the file is caught."""
+    rows = ["2,yes,1,a", "3,yes,1,b", "5more,yes,1,b", "2,no,1,b", "2,yes,9,b"]
+    training = save("\n".join(["grade,smoker,age,y", *rows * 4]), "train.csv")
+    tree, data = dt.train(training, algorithm="cart"), save("grade,smoker,age\n2,yes,1\n3,no,\n")
+    text = tree.export("sql", dialect=dialect)
+    verdict = tree.verify(save(text, "t.sql"), data)
+    assert verdict.ok and verdict.rows == tree.verify(save(text, "t.sql")).rows + 2
+    path = save(f"coalesce({slip},\n{text})", "slip.sql")
+    assert tree.verify(path, data).mismatches > tree.verify(path).mismatches
 
 
 def test_postgres_cuts_a_long_name_alike_in_table_and_query(psql):

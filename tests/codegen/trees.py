@@ -261,7 +261,7 @@ TRAPS = (
         "depth 256": deep(),
         "more features than a Java method has parameters": many_features(130),
         "a split of 150 ways": many_ways(150),
-        "more answers than one function or flat Spark CASE has": bushy(501),
+        "more answers than one function has": bushy(501),
         "1,000 classes": many_classes(),
     }
 )

@@ -1,21 +1,28 @@
-"""SQL: one flat CASE expression."""
+"""SQL: one expression, which reads each cell once and then has the tree as a CASE."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from dtree_export.codegen.emitter import BaseEmitter, remark
 from dtree_export.codegen.header import Settings
-from dtree_export.codegen.layout import flat_cases, nested_cases
-from dtree_export.codegen.plan import Condition, plan
-from dtree_export.codegen.targets.sql_dialects import DIALECTS
+from dtree_export.codegen.plan import Chain, Condition, plan
+from dtree_export.codegen.targets.sql_cells import Reading
+from dtree_export.codegen.targets.sql_dialects import DIALECTS, among
 from dtree_export.errors import ExportError, option
-from dtree_export.model.columns import Column, Value
-from dtree_export.model.tree import Model
+from dtree_export.model.interpreter import refuses_unseen
+from dtree_export.model.splits import Threshold
+from dtree_export.model.tree import Model, Node
+
+# A flat CASE reads as a list of rules, but tries them in turn.
+_FLAT_ANSWERS = 16
+# SQLite's parser takes little more.
+_DEEPEST = 9
 
 
 class Case(NamedTuple):
-    """A `layout.Case` as text."""
+    """A WHEN or, with no condition, an ELSE. The answer `CASE` opens one that is deeper."""
 
     condition: str
     answer: str
@@ -23,26 +30,27 @@ class Case(NamedTuple):
     depth: int
 
 
-def _among(x: str, literals: list[str], negated: bool = False) -> str:
-    if len(literals) == 1:
-        return f"{x} {'<>' if negated else '='} {literals[0]}"
-    return f"{x} {'NOT IN' if negated else 'IN'} ({', '.join(literals)})"
+def is_flat(chain: Chain, depth: int) -> bool:
+    """Whether a CASE at some depth has a WHEN for each of its answers, and no CASE within it."""
+    return chain.answers <= _FLAT_ANSWERS if depth == 0 else depth == _DEEPEST
+
+
+def _flat(
+    chain: Chain, path: tuple[Condition, ...] = ()
+) -> Iterator[tuple[tuple[Condition, ...], Node]]:
+    """Yield each answer with its conditions. The first whose conditions all hold is right."""
+    for condition, then in chain.arms:
+        yield from _flat(then, (*path, condition))
+    yield path, chain.node
 
 
 class Emitter(BaseEmitter):
-    """There are no variables to hold checked values, so each condition lists every spelling."""
-
     title = "SQL"
 
     def __init__(self, model: Model, options: Settings, stem: str | None = None) -> None:
         super().__init__(model, options, stem)
         self.dialect = DIALECTS[options.dialect or "sqlite"]
         self.dialect.check_names([f.name for f in model.used], list(model.by_name))
-        self._other_spellings: dict[tuple[str, Value | None], list[str]] = {}
-        for feature in model.used:
-            if feature.kind == "string" or self.dialect.is_dynamic:
-                for alias, value in feature.aliases.items():
-                    self._other_spellings.setdefault((feature.name, value), []).append(alias)
 
     def string(self, text: str) -> str:
         return self.dialect.string(text)
@@ -53,38 +61,36 @@ class Emitter(BaseEmitter):
     def boolean(self, truth: bool) -> str:
         return self.dialect.boolean(truth)
 
-    def _spellings(self, feature: Column, values: Iterable[Value]) -> list[str]:
-        others = self._other_spellings
-        return self.literals(s for v in values for s in (v, *others.get((feature.name, v), ())))
-
     @cached_property
-    def _columns(self) -> dict[str, str]:
-        return {feature.name: self.dialect.column(feature) for feature in self.model.used}
+    def readings(self) -> dict[str, Reading]:
+        """How each feature that the tree splits on is read, by its name."""
+        thresholds = defaultdict(set)
+        for split in self.model.splits:
+            if isinstance(split, Threshold):
+                thresholds[split.feature].add(split.threshold)
+        # Those are the thresholds that a column of 0 and 1 gets.
+        return {
+            f.name: Reading(self.model.rules[f.name], self.dialect, thresholds[f.name] <= {0, 0.5})
+            for f in self.model.used
+        }
 
-    def _blanks(self, feature: Column) -> list[str]:
-        """What is missing, besides NULL."""
-        blanks = self.literals(self._other_spellings.get((feature.name, None), ()))
-        if feature.kind == "string" or self.dialect.is_dynamic:
-            return ["''", *blanks]
-        return [self.dialect.nan] if feature.kind == "number" else []
+    @property
+    def names_with_capitals(self) -> list[str]:
+        """The columns that PostgreSQL would not find in a table declared without quotes."""
+        return [name for name in self.readings if name.encode() != name.encode().lower()]
 
     @cached_property
     def faults(self) -> list[str]:
         """The conditions under which the interpreter raises."""
         faults = []
-        for feature in self.model.used:
-            x, blanks = self._columns[feature.name], self._blanks(feature)
-            if self.dialect.is_dynamic and feature.kind == "string":
-                faults.append(f"typeof({x}) NOT IN ('text', 'null')")
-            elif self.dialect.is_dynamic:
-                texts = _among(x, ["''", *self.literals(feature.aliases)], negated=True)
-                faults.append(f"typeof({x}) IN ('text', 'blob') AND {texts}")
-            known: Iterable[Value] = feature.values
-            if self.dialect.is_dynamic and feature.kind == "boolean":
-                known = known if self.options.unseen == "error" else (False, True)
-            elif not self.lists_values(feature):
+        for reading in self.readings.values():
+            feature, x = reading.feature, reading.variable
+            if feature.values and not refuses_unseen(feature, self.options.unseen):
                 continue
-            faults.append(_among(x, self._spellings(feature, known) + blanks, negated=True))
+            if feature.values and feature.kind == "number":
+                faults.append(among(x, map(reading.literal, feature.values), negated=True))
+            else:
+                faults.append(f"{x} = {reading.stranger}")
         return faults
 
     @cached_property
@@ -96,35 +102,31 @@ class Emitter(BaseEmitter):
                 f"{self.dialect.title} is {self.dialect.max_cases:,}. "
                 f"Train with {option('max_leaves')}, or export another language."
             )
-        # A condition is repeated in the WHEN of each answer beneath it.
-        texts: dict[int, str] = {}
-        cases = []
-        shape = flat_cases if chain.answers <= self.dialect.max_flat else nested_cases
-        for path, node, depth in shape(chain):
-            for condition in path:
-                if id(condition) not in texts:
-                    texts[id(condition)] = self.condition(condition)
-            text = " AND ".join(texts[id(condition)] for condition in path)
-            answer = (self.label(node.prediction), remark(node)) if node else ("CASE", "")
-            cases.append(Case(text, *answer, depth))
-        return cases
+        return list(self._cases(chain, 0))
+
+    def _cases(self, chain: Chain, depth: int) -> Iterator[Case]:
+        def answer(path: tuple[Condition, ...], node: Node) -> Case:
+            text = " AND ".join(map(self.condition, path))
+            return Case(text, self.label(node.prediction), remark(node), depth)
+
+        if is_flat(chain, depth):
+            yield from (answer(path, node) for path, node in _flat(chain))
+            return
+        for condition, then in chain.arms:
+            if then.arms:
+                yield Case(self.condition(condition), "CASE", "", depth)
+                yield from self._cases(then, depth + 1)
+            else:
+                yield answer((condition,), then.node)
+        yield answer((), chain.node)
 
     def condition(self, condition: Condition) -> str:
-        feature, test, missing = condition.feature, condition.test, condition.missing
-        x, blanks = self._columns[feature.name], self._blanks(feature)
+        reading, test = self.readings[condition.feature.name], condition.test
+        x = reading.variable
+        if test in ("missing", "present"):
+            return f"{x} IS NULL" if test == "missing" else f"{x} IS NOT NULL"
         if test in ("<=", ">"):
-            text = f"{self.dialect.compared(x, condition.threshold)} {test} "
-            text += self.literal(condition.threshold)
-            if missing:
-                return f"({text} OR {x} IS NULL OR {_among(x, blanks)})"
-            # NaN, and in SQLite any text, sorts above every number.
-            is_at_risk = test == ">" and missing is False
-            return f"{text} AND {_among(x, blanks, negated=True)}" if is_at_risk else text
-        negated = test in ("not in", "present")
-        listed = self._spellings(feature, condition.values)
-        if missing is not None and missing != negated:
-            listed += blanks
-        if not listed:
-            return f"{x} IS NOT NULL" if negated else f"{x} IS NULL"
-        text = _among(x, listed, negated)
-        return f"({text} OR {x} IS NULL)" if missing else text
+            text = f"{x} {test} {self.literal(condition.threshold)}"
+        else:
+            text = among(x, map(reading.literal, condition.values), negated=test == "not in")
+        return f"({text} OR {x} IS NULL)" if condition.missing else text

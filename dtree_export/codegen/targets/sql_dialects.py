@@ -1,49 +1,80 @@
-"""How each database differs."""
+"""How each database spells names, literals and the steps that read a cell."""
 
 import itertools
 import math
+import string
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 
 from dtree_export.codegen.text import escape_code_point, is_visible
 from dtree_export.errors import ExportError
-from dtree_export.model.columns import MAX_WHOLE, Column, tidy_number
+from dtree_export.model.cells import SPACES
+from dtree_export.model.columns import tidy_number
+
+_SHORT_LIST = 5
 
 
 class Dialect:
-    """Standard SQL."""
+    """Standard SQL. In each form, `{}` is a column or an expression."""
 
+    name: str
     title: str
-    nan = "CAST('NaN' AS DOUBLE)"
     quote = '"'
     character = "chr"
-    # Whether any column may hold a value of any type.
-    is_dynamic = False
     # A CASE is planned in more than linear time.
     max_cases = 25_000
-    # With more answers than this, the CASE is nested.
-    max_flat = max_cases
     # What no name may have in it.
     forbidden: tuple[str, ...] = ("\0",)
     name_limit = "ignores letter case in names"
-    # The collation that compares text exactly. Spark 3 has no other.
-    exact = ""
 
-    def name(self, name: str) -> str:
+    # Whatever a column's type, these must compile.
+    is_number: str
+    is_boolean: str | None
+    # Whether `as_number` takes the cell.
+    is_convertible: str
+    # The text compares exactly, whatever the column's collation.
+    as_text: str
+    as_number: str
+    # A slower form for where `as_number` would not compile for a boolean or an enum.
+    any_as_number: str | None = None
+    # For text that is known to spell a number.
+    parsed = "CAST({} AS DOUBLE)"
+    trimmed: str
+    nan: str | None = "CAST('NaN' AS DOUBLE)"
+    infinity = "CAST('Infinity' AS DOUBLE)"
+    # Gives its argument back, and is an error in the other databases.
+    own_identity: str
+
+    @property
+    def not_a_number(self) -> str:
+        """What a cell is read as if it is neither a number nor missing. It equals itself."""
+        return self.nan or "'(not a number)'"
+
+    def column(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 
-    def column(self, feature: Column) -> str:
-        return self.name(feature.name) + self.collation(feature)
+    def variable(self, name: str) -> str:
+        """How conditions refer to a cell once it has been read."""
+        return self.column(name)
 
-    def collation(self, feature: Column) -> str:
-        """A column may ignore letter case, which matters if that alone tells two values apart."""
-        spellings = {str(value): value for value in feature.values} | dict(feature.aliases)
-        alike = {(text.lower(), value) for text, value in spellings.items()}
-        is_needed = len({text for text, _ in alike}) < len(alike)
-        return f" COLLATE {self.exact}" if self.exact and is_needed else ""
+    def is_key(self, key: str, keys: Collection[str]) -> str:
+        """Test that a key is one of some literals, as a cell is read."""
+        return among(key, keys)
 
-    def compared(self, column: str, threshold: float) -> str:
-        return column
+    def matches(self, text: str, pattern: str) -> str:
+        """Test a whole text against a regular expression."""
+        raise NotImplementedError
+
+    def lowered(self, text: str, keys: Iterable[str]) -> str:
+        """Put a text's ASCII letters in lower case, or at least those that the keys have."""
+        # lower() would change other letters too.
+        letters = "".join(sorted(set(string.ascii_lowercase).intersection("".join(keys))))
+        return f"translate({text}, '{letters.upper()}', '{letters}')" if letters else text
+
+    def lookup(self, key: str, table: Mapping[str, str]) -> str:
+        """Look a key up in a table of literals."""
+        return f"CASE {key} {' '.join(f'WHEN {k} THEN {v}' for k, v in table.items())} END"
 
     def identity(self, name: str) -> object:
         """What two names share if they are one to the database. Most ignore ASCII case."""
@@ -72,7 +103,7 @@ class Dialect:
                 pieces.append("'" + "".join(run).replace("'", "''") + "'")
             else:
                 pieces += [f"{self.character}({ord(character)})" for character in run]
-        return pieces[0] if len(pieces) == 1 else f"({' || '.join(pieces)})"
+        return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
 
     def number(self, number: float) -> str:
         # With no exponent, it would be an exact decimal.
@@ -83,29 +114,45 @@ class Dialect:
         return "TRUE" if truth else "FALSE"
 
 
+def among(x: str, literals: Iterable[str], negated: bool = False) -> str:
+    first, *rest = literals
+    if not rest:
+        return f"{x} {'<>' if negated else '='} {first}"
+    return f"{x} {'NOT IN' if negated else 'IN'} ({', '.join([first, *rest])})"
+
+
 def _with_backslashes(text: str) -> str:
     def spell(character: str) -> str:
-        if character in "\\'":
-            return "\\" + character
+        if character in "\\'\t\r\n":
+            return "\\" + {"\t": "t", "\r": "r", "\n": "n"}.get(character, character)
         return character if is_visible(character) else escape_code_point(character)
 
     return "'" + "".join(map(spell, text)) + "'"
 
 
 class SQLite(Dialect):
+    """A cell of any column may have any type, and there are no booleans and no NaN."""
+
+    name = "sqlite"
     title = "SQLite"
     # In double quotes, the name of a column that does not exist would be read as a string.
     quote = "`"
     character = "char"
-    exact = "BINARY"
-    is_dynamic = True
+    is_number = is_convertible = "typeof({}) IN ('integer', 'real')"
+    is_boolean = None
+    as_text = "CAST({} AS TEXT) COLLATE BINARY"
+    as_number = parsed = "CAST({} AS REAL)"
+    trimmed = f"trim({{}}, char({', '.join(str(ord(space)) for space in SPACES)}))"
+    nan = None
+    infinity = "9e999"
+    own_identity = "likely({})"
 
-    def compared(self, column: str, threshold: float) -> str:
-        if abs(threshold) >= MAX_WHOLE:
-            # It compares an integer exactly, and the tree compares the nearest double.
-            return f"CAST(NULLIF({column}, '') AS REAL)"
-        # Without the plus, a TEXT column would compare as text, and its '' would be low.
-        return f"+{column}"
+    def variable(self, name: str) -> str:
+        # A subquery cannot have a column of these names.
+        return self.column(f"({name})" if name.lower() in ("true", "false") else name)
+
+    def lowered(self, text: str, keys: Iterable[str]) -> str:
+        return f"lower({text})"
 
     def number(self, number: float) -> str:
         """SQLite may misread the last bit of a decimal that lies nearly halfway between doubles."""
@@ -121,21 +168,62 @@ class SQLite(Dialect):
 
 
 class DuckDB(Dialect):
+    """It settles `typeof` as it plans, so the steps for other types cost nothing."""
+
+    name = "duckdb"
     title = "DuckDB"
+    is_number = "typeof({}) SIMILAR TO '.*INT|U?INTEGER|DECIMAL.*|FLOAT|DOUBLE'"
+    is_convertible = is_number.replace("DOUBLE", "DOUBLE|BOOLEAN")
+    is_boolean = "typeof({}) = 'BOOLEAN'"
+    as_text = '{}::VARCHAR COLLATE "binary"'
+    as_number = "{}::DOUBLE"
+    trimmed = f"trim({{}}, E{_with_backslashes(SPACES)})"
     nan = "'NaN'::DOUBLE"
-    exact = '"binary"'
+    own_identity = "list_any_value([{}])"
+
+    def variable(self, name: str) -> str:
+        # With a dot, it would be a column of any table that is named `cell`.
+        return f"cell[{self.string(name)}]"
+
+    def is_key(self, key: str, keys: Collection[str]) -> str:
+        # A long IN becomes a join, which runs for every row and may change the rows' order.
+        if len(keys) < _SHORT_LIST:
+            return among(key, keys)
+        return f"list_position([{', '.join(keys)}], {key}) > 0"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_full_match({text}, {self.string(pattern)})"
+
+    def lookup(self, key: str, table: Mapping[str, str]) -> str:
+        # A CASE would work the key out again for each WHEN.
+        return f"[{', '.join(table.values())}][list_position([{', '.join(table)}], {key})]"
 
 
 class Postgres(Dialect):
+    name = "postgres"
     title = "PostgreSQL"
-    nan = "'NaN'::float8"
-    exact = '"C"'
     name_limit = "cuts names at 63 bytes"
+    # coalesce turns a domain into its base type.
+    is_number = is_convertible = (
+        "pg_typeof(coalesce({}, NULL)) = "
+        "ANY ('{{float8,int4,numeric,int8,float4,int2}}'::regtype[])"
+    )
+    is_boolean = "pg_typeof(coalesce({}, NULL)) = 'boolean'::regtype"
+    as_text = '{}::text COLLATE "C"'
+    # The planner would try a bare cast on a constant such as 'NA', even in a WHEN that fails.
+    as_number = "CASE WHEN pg_typeof({0}) IS NOT NULL THEN {0} END::float8"
+    any_as_number = "nullif(concat({}), '')::float8"
+    parsed = "CAST({} AS float8)"
+    trimmed = f"btrim({{}}, E{_with_backslashes(SPACES)})"
+    nan = "'NaN'::float8"
+    infinity = "'Infinity'::float8"
+    own_identity = "pg_catalog.btrim({}, '')"
 
-    def column(self, feature: Column) -> str:
-        # An enum could not be compared with '' or an alias.
-        cast = "::text" if feature.kind == "string" else ""
-        return self.name(feature.name) + cast + self.collation(feature)
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} ~ {self.string(f'^{pattern}$')}"
+
+    def lowered(self, text: str, keys: Iterable[str]) -> str:
+        return f"lower({text})"
 
     def identity(self, name: str) -> object:
         return name.encode()[:63].decode(errors="ignore")
@@ -153,14 +241,34 @@ class Postgres(Dialect):
 
 
 class Spark(Dialect):
+    """Like DuckDB, it settles `typeof` as it plans."""
+
+    name = "spark"
     title = "Spark"
     quote = "`"
-    # Its compiler needs memory by the square of the comparisons, which a flat CASE repeats:
-    # 2,000 flat answers exhaust the default heap, and 5,000 nested ones do not.
+    # Planning takes its driver's memory.
     max_cases = 5000
-    max_flat = 500
     # Spark puts the value of a variable in the place of `${name}`, even within quotes.
     forbidden = ("\0", "${")
+    is_number = "typeof({}) RLIKE '^(.*int$|decimal|float|double)'"
+    is_convertible = is_number.replace("double", "double|boolean")
+    is_boolean = "typeof({}) = 'boolean'"
+    as_text = "string({})"
+    as_number = "double({})"
+    trimmed = f"btrim({{}}, {_with_backslashes(SPACES)})"
+    own_identity = "string({})"
+
+    def variable(self, name: str) -> str:
+        return f"cell.{self.column(name)}"
+
+    def matches(self, text: str, pattern: str) -> str:
+        # In Java, $ would also match before a last line break.
+        whole = self.string("^" + pattern + r"\z")
+        return f"{text} RLIKE {whole}"
+
+    def lookup(self, key: str, table: Mapping[str, str]) -> str:
+        # A CASE would work the key out again for each WHEN.
+        return f"try_element_at(map({', '.join(f'{k}, {v}' for k, v in table.items())}), {key})"
 
     def identity(self, name: str) -> object:
         # As Java's equalsIgnoreCase does, a letter at a time.
@@ -173,4 +281,4 @@ class Spark(Dialect):
         return f"{tidy_number(number)!r}D"
 
 
-DIALECTS = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgres": Postgres(), "spark": Spark()}
+DIALECTS = {dialect.name: dialect for dialect in (SQLite(), DuckDB(), Postgres(), Spark())}

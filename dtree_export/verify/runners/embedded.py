@@ -1,46 +1,65 @@
 """A script that runs queries on SQLite, DuckDB or Spark, in memory and in the current folder.
 
-It reads tasks.json and a JSON Lines file for each table, and writes answers.json.
+It reads tasks.json and a CSV or JSON Lines file for each table. It writes answers.json, which
+has each task's answers or the database's error.
 """
 
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Task = dict[str, Any]
-_TYPES = {"string": "STRING", "number": "DOUBLE", "boolean": "BOOLEAN"}
+# Loads a task's table and runs its query.
+Database = Callable[[Task], list[Any]]
 
 
 def _columns(task: Task) -> dict[str, str]:
-    return {"n": "BIGINT"} | {f"c{i}": _TYPES[k] for i, k in enumerate(task["kinds"].values())}
+    return {"n": "BIGINT"} | {f"c{place}": kind for place, kind in enumerate(task["types"])}
 
 
-def _sqlite(tasks: list[Task]) -> Iterator[Any]:
+def _in_order(rows: list[Any]) -> list[Any]:
+    return [answer for answer, _ in sorted(rows, key=lambda row: row[1])]
+
+
+def _sqlite() -> Database:
     import sqlite3
 
     database = sqlite3.connect(":memory:")
-    for task in tasks:
-        table, names = task["table"], list(task["kinds"]) or ["n"]
-        # Columns with no type keep each value as it is given.
-        database.execute(f"CREATE TABLE {table} ({', '.join(names)})")
+
+    def run(task: Task) -> list[Any]:
+        table = task["table"]
+        columns = list(map(" ".join, zip(task["names"], task["types"], strict=True))) or ["n"]
+        database.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
         with Path(f"{table}.jsonl").open() as lines:
-            insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})"
-            database.executemany(insert, ([*json.loads(x).values()][-len(names) :] for x in lines))
-        yield from database.execute(task["query"])
+            rows = ([*json.loads(line).values()][-len(columns) :] for line in lines)
+            marks = ", ".join("?" * len(columns))
+            database.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        return [answer for (answer,) in database.execute(task["query"])]
+
+    return run
 
 
-def _duckdb(tasks: list[Task]) -> Iterator[Any]:
+def _duckdb() -> Database:
     import duckdb
 
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
-    for task in tasks:
+
+    def run(task: Task) -> list[Any]:
         table = task["table"]
-        source = f"read_json('{table}.jsonl', columns = {_columns(task)})"
+        if task["types"] is None:
+            layout = "header = true, delim = ',', quote = '\"', escape = '\"'"
+            # With a sample, a late marker in a column of numbers would stop the load.
+            source = f"read_csv('{table}.csv', {layout}, sample_size = -1)"
+        else:
+            types = (f"{name}: $type${kind}$type$" for name, kind in _columns(task).items())
+            source = f"read_json('{table}.jsonl', columns = {{{', '.join(types)}}})"
         database.execute(f"CREATE TABLE {table} AS FROM {source}")
-        yield from database.execute(task["query"]).fetchall()
+        return _in_order(database.execute(task["query"]).fetchall())
+
+    return run
 
 
 def spark_session() -> Any:
@@ -61,35 +80,54 @@ def spark_session() -> Any:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.catalogImplementation": "in-memory",
+        # Compiling a query takes several times as long as interpreting it on these few rows.
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     }
     spark = SparkSession.builder.config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     return spark
 
 
-def _spark(tasks: list[Task]) -> Iterator[Any]:
+def _spark() -> Database:
     spark = spark_session()
-    for task in tasks:
-        schema = ", ".join(f"{name} {kind}" for name, kind in _columns(task).items())
-        table = spark.read.json(f"{task['table']}.jsonl", schema, mode="FAILFAST")
-        table.coalesce(1).createTempView(task["table"])
-        yield from spark.sql(task["query"]).collect()
-    spark.stop()
+
+    def run(task: Task) -> list[Any]:
+        name = task["table"]
+        if task["types"] is None:
+            layout = {"header": True, "multiLine": True, "escape": '"'}
+            table = spark.read.csv(f"{name}.csv", inferSchema=True, **layout)
+        else:
+            schema = ", ".join(map(" ".join, _columns(task).items()))
+            table = spark.read.json(f"{name}.jsonl", schema, mode="FAILFAST")
+        table.createTempView(name)
+        return _in_order(spark.sql(task["query"]).collect())
+
+    return run
+
+
+def _result(database: Database, task: Task) -> list[Any] | str:
+    try:
+        return database(task)
+    except Exception as error:
+        # Each database has errors of its own, and its message says more than a traceback would.
+        lines = f"{type(error).__name__}: {error}".splitlines()
+        return "\n".join(line[:200] for line in lines[:20])
 
 
 def main(module: str) -> None:
-    run = {"sqlite3": _sqlite, "duckdb": _duckdb, "pyspark": _spark}[module]
+    start = {"sqlite3": _sqlite, "duckdb": _duckdb, "pyspark": _spark}[module]
     # What Spark says as it starts would bury the one message that matters.
     complaints = os.fdopen(os.dup(2), "w", encoding="utf-8", errors="backslashreplace")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     try:
-        answers = [row[0] for row in run(json.loads(Path("tasks.json").read_bytes()))]
+        database = start()
     except Exception as error:
-        # Each database has errors of its own, and its message says more than a traceback would.
         with complaints:
             complaints.write(f"{type(error).__name__}: {error}")
         sys.exit(1)
-    Path("answers.json").write_text(json.dumps(answers, default=float))
+    results = [_result(database, task) for task in json.loads(Path("tasks.json").read_bytes())]
+    Path("answers.json").write_text(json.dumps(results, default=float))
 
 
 if __name__ == "__main__":

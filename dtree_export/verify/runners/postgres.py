@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,33 +15,60 @@ from typing import Any
 
 from dtree_export.errors import ToolchainError
 from dtree_export.model.columns import Value, as_text
-from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, started
+from dtree_export.verify.runners.base import BaseRunner, CodeFailure, started
+from dtree_export.verify.runners.sql_tables import Table
 
-_TYPES = {"string": "text", "number": "float8", "boolean": "boolean"}
+# The type that a user would declare for a CSV column whose cells all fit a pattern.
+_CSV_TYPES = {
+    "integer": r"[-+]?(0|[1-9][0-9]{0,8})",
+    "bigint": r"[-+]?(0|[1-9][0-9]{0,17})",
+    "numeric": r"[-+]?((0|[1-9][0-9]*)([.][0-9]*)?|[.][0-9]+)(e[-+]?[0-9]{1,2})?",
+    "boolean": "t|f|true|false|y|n|yes|no",
+}
 _START_SECONDS = 60
 # Debian keeps the server's programs off PATH.
 _DEBIAN = Path("/usr/lib/postgresql")
 
 
-def answers(runner: BaseRunner, jobs: Sequence[Job], queries: list[str]) -> list[Value | None]:
-    """Load each job's table, and return the answers of all the queries."""
+def answers(
+    runner: BaseRunner, queries: Sequence[tuple[str, Table]]
+) -> list[list[Value | None] | str]:
+    """Load each query's table, and return its answers or its error."""
     script = []
-    for number, (job, query) in enumerate(zip(jobs, queries, strict=True)):
-        used = job.emitter.model.used
-        columns = "".join(f", c{i} {_TYPES[feature.kind]}" for i, feature in enumerate(used))
+    for number, (query, table) in enumerate(queries):
+        types, rows = table.types, table.rows
+        if types is None:
+            # COPY takes a CSV file's empty cell for NULL.
+            rows = [[cell or None for cell in row] for row in rows]
+            types = [_declared_type(column) for column in zip(*rows, strict=True)]
+        columns = "".join(f", c{place} {kind}" for place, kind in enumerate(types))
+        gathered = f"SELECT json_agg(prediction ORDER BY n) FROM ({query}) AS answers"
         script += [
-            f"CREATE TABLE job{number} (n bigint{columns});",
-            f"COPY job{number} FROM STDIN;",
-        ]
-        for n, row in enumerate(job.rows):
-            script.append("\t".join([str(n), *(_copied(row[feature.name]) for feature in used)]))
-        script += [
+            f"CREATE TABLE table{number} (n bigint{columns});",
+            f"COPY table{number} FROM STDIN;",
+            *("\t".join([str(n), *map(_copied, row)]) for n, row in enumerate(rows)),
             "\\.",
-            f"SELECT coalesce(to_json(prediction), 'null') FROM ({query}) AS answers;",
+            "\\set ON_ERROR_STOP off",
+            # As one literal, a faulty query cannot run on into the next.
+            "SELECT '" + gathered.replace("'", "''") + "' \\gexec",
+            "\\if :ERROR",
+            "SELECT to_json(:'LAST_ERROR_MESSAGE'::text);",
+            "\\endif",
+            "\\set ON_ERROR_STOP on",
         ]
     with server(runner) as psql:
         printed = psql("\n".join(script) + "\n")
     return [json.loads(line) for line in printed.split("\n") if line]
+
+
+def _declared_type(cells: Sequence[Value | None]) -> str:
+    texts = {str(cell).strip(" ").lower() for cell in cells if cell is not None}
+    fitting = (
+        kind
+        for kind, pattern in _CSV_TYPES.items()
+        if texts and all(re.fullmatch(pattern, text) for text in texts)
+    )
+    return next(fitting, "text")
 
 
 def _copied(cell: Value | None) -> str:
