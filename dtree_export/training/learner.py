@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,18 +21,23 @@ from dtree_export.training.prepare.binning import bin_features
 from dtree_export.training.prepare.constraints import Directions, constrained, told
 from dtree_export.training.prepare.costs import target_column
 from dtree_export.training.prepare.infer_task import infer_task
+from dtree_export.training.prepare.teaching import TEACHING_ROWS, is_teaching_table
 from dtree_export.training.prune.idle_splits import idle_splits
 from dtree_export.training.prune.leaf_limit import limit_leaves
 from dtree_export.training.prune.monotone import crossing_splits
+from dtree_export.training.split.scores import handicapped
 from dtree_export.training.split.splitter import Splitter
 from dtree_export.training.tasks.classification import Classification
 from dtree_export.training.tasks.regression import Regression
 from dtree_export.training.tasks.task import Task
 
 _TASKS: dict[TaskName, type[Task]] = {"classification": Classification, "regression": Regression}
-_TEACHING_ROWS = 50
 # An algorithm's own least leaf gives way on a table with fewer than this many times its rows.
 _LEAVES_AT_LEAST = 10
+# A tree is grown again if its constraints leave it less than this share of its gain. Constrained
+# features then score only these shares.
+_ENOUGH_KEPT = 0.95
+_HANDICAPS = (0.5, 0.2)
 
 
 class Learner:
@@ -62,6 +68,7 @@ class Learner:
             self._checks.append(partial(crossing_splits, directions=directions))
         if self.goal == "label" and algorithm.smoothing:
             self._checks.append(idle_splits)
+        self._may_regrow = bool(directions) and self.pruner.uses_mdl
         max_depth = options.get("max_depth")
         self.grower = Grower(
             task=self.task,
@@ -106,6 +113,25 @@ class Learner:
             subtree = Subtree(subtree.tree, subtree.is_split & ~dropped)
 
     def _pruned(self, grower: Grower) -> Subtree:
+        subtree = self._grown(grower)
+        if not self._may_regrow:
+            return subtree
+        # Leaves cross least where the constrained features come last, so try putting them off.
+        best = self._lawful_gain(grower, subtree)
+        if best >= _ENOUGH_KEPT * subtree.mdl_gain:
+            return subtree
+        for share in _HANDICAPS:
+            rival = self._grown(
+                replace(grower, score=handicapped(grower.score, grower.splitter, share))
+            )
+            if (gain := self._lawful_gain(grower, rival)) > best:
+                subtree, best = rival, gain
+        return subtree
+
+    def _lawful_gain(self, grower: Grower, subtree: Subtree) -> float:
+        return self._built(grower, subtree).subtree.mdl_gain
+
+    def _grown(self, grower: Grower) -> Subtree:
         tree = grower.grow()
         return (
             self.pruner.prune(grower, tree) if tree.levels else Subtree(tree, tree.child_count > 0)
@@ -138,6 +164,14 @@ def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, Ta
     if options.get("task") == "regression" and not can_regress:
         raise OptionError(f"{name} only classifies. Use {option('algorithm', 'cart')} or compact.")
     table, task = infer_task(table, options.get("task"), can_regress)
-    if name == "auto":
-        name = "id3" if table.rows < _TEACHING_ROWS and "id3" in ALGORITHMS[task] else "compact"
-    return table, task, name
+    if name != "auto":
+        return table, task, name
+    if table.rows >= TEACHING_ROWS or task == "regression":
+        return table, task, "compact"
+    if is_teaching_table(Learner(table, {"algorithm": "id3", "task": task}).grower):
+        return table, task, "id3"
+    note = (
+        "A full tree would learn this small table by heart, so it is pruned. "
+        f"To fit every row, use {option('algorithm', 'id3')}."
+    )
+    return replace(table, notes=(*table.notes, note)), task, "compact"

@@ -76,7 +76,7 @@ class TrainingOptions(TypedDict, total=False):
     algorithm: Annotated[
         AlgorithmName,
         Option(
-            "auto is id3 below 50 rows of classes, and otherwise compact.",
+            "auto is id3 for a small table that a few splits explain, and otherwise compact.",
             default="auto",
             is_in_estimators=True,
         ),

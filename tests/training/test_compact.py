@@ -105,3 +105,13 @@ def test_a_rare_class_that_can_be_told_is_kept():
     x = np.random.default_rng(4).random((3, 20_000))
     target = words(x[1] > 0.999)
     assert right(train(x, target), x, target) == 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_many_codes_that_decide_many_classes(noise):
+    rng = np.random.default_rng(5)
+    codes, meaning = rng.integers(0, 2000, 20_000), rng.integers(0, 100, 2000)
+    target = np.where(rng.random(20_000) < noise, rng.integers(0, 100, 20_000), meaning[codes])
+    tree = train([words(codes)], words(target))
+    assert tree.depth < 12
+    assert right(tree, [words(range(2000))], words(meaning)) > 0.99

@@ -121,8 +121,31 @@ def test_the_task(target, options, is_regression):
 
 
 @pytest.mark.parametrize(("rows", "algorithm"), [(49, "id3"), (50, "compact")])
-def test_auto(rows, algorithm):
-    assert train(*noisy(rows)).model.training["algorithm"] == algorithm
+def test_auto_on_a_table_that_a_few_splits_explain(rows, algorithm):
+    x = noisy(rows)[0]
+    assert train(x, words((x[0] > 0.5) & (x[1] > 0.3))).model.training["algorithm"] == algorithm
+
+
+@pytest.mark.parametrize("rows", [30, 49])
+@pytest.mark.parametrize("kind", ["numbers", "many values", "few values"])
+def test_auto_does_not_learn_a_small_sample_by_heart(rows, kind):
+    rng = np.random.default_rng(0)
+    features = {
+        "numbers": rng.random((3, rows)),
+        "many values": [words(rng.integers(0, 40, rows)), rng.random(rows)],
+        "few values": [words(x) for x in rng.integers(0, 3, (2, rows))],
+    }
+    tree = train(features[kind], words(rng.integers(0, 2, rows)))
+    assert tree.leaves <= 2
+    assert 'by heart, so it is pruned. To fit every row, use algorithm="id3"' in tree.summary
+
+
+def test_auto_reproduces_a_truth_table_and_a_table_of_counts():
+    bits = np.array(list(itertools.product([0, 1], repeat=5))).T
+    parity = words(bits.sum(axis=0) % 2)
+    assert right(train(list(map(words, bits)), parity), list(map(words, bits)), parity) == 1
+    counts = np.where(bits.sum(axis=0) % 2, 90, 10)
+    assert train(list(map(words, bits[:4])), words(bits[4]), counts).leaves == 16
 
 
 @pytest.mark.parametrize(

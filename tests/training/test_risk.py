@@ -59,6 +59,13 @@ def test_costs_choose_labels_and_leave_probabilities_true(options, algorithm):
     assert options.items() <= tree.model.training.items()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cost_is_no_evidence_for_a_split(seed):
+    rng = np.random.default_rng(seed)
+    target = np.where(rng.random(3000) < 0.03, "bad", "good").tolist()
+    assert train(rng.random((8, 3000)), target, class_weight="balanced").leaves <= 2
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_each_label_has_the_least_expected_cost(seed):
     rng = np.random.default_rng(seed)

@@ -1,7 +1,7 @@
 """Grows a tree, or many at once, a whole level at a time (breadth first)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,8 @@ from dtree_export.support.arrays import TIE, Flags, Floats, Ints
 from dtree_export.training.grow.partition import partition
 from dtree_export.training.grow.start_tree import StartTree
 from dtree_export.training.grow.tree_arrays import LevelSplits, TreeArrays
-from dtree_export.training.prepare.sample import NodeStatistics, Sample
+from dtree_export.training.prepare.sample import NodeStatistics, Sample, Target
+from dtree_export.training.split.criterion import Entropy
 from dtree_export.training.split.histogram import HistogramSubtraction
 from dtree_export.training.split.scores import Score
 from dtree_export.training.split.splitter import SplitCandidates, Splitter
@@ -148,7 +149,12 @@ class Grower:
         candidates, above, places = level.candidates, level.frontier, level.nodes.take(nodes)
         splits = candidates.splits(nodes, features)
         children, gaps = partition(self.splitter, sample, candidates.statistics.take(nodes), splits)
-        mdl_gain = candidates.mdl_gain(nodes, features) if self.uses_mdl else np.zeros(len(nodes))
+        mdl_gain = np.zeros(len(nodes))
+        if self.uses_mdl and self.task.plain_target:
+            saved = self._plain_bits(self.task.plain_target, sample, children, splits.first_child)
+            mdl_gain = saved - candidates.split_bits(nodes, features)
+        elif self.uses_mdl:
+            mdl_gain = candidates.mdl_gain(nodes, features)
         patience = np.where(mdl_gain < 0, above.patience.take(places) - 1, self.patience)
         below = Frontier(
             children,
@@ -160,6 +166,15 @@ class Grower:
         )
         span = slice(below.first, below.first + children.nodes)
         return LevelSplits(above.first + places, span, splits, gaps, mdl_gain), below
+
+    def _plain_bits(self, plain: Target, sample: Sample, children: Sample, first: Ints) -> Floats:
+        """Return the bits that splits save without the costs, which are no evidence for them."""
+        before, after = (
+            self.task.node_statistics(replace(own, target=plain), Entropy)
+            for own in (sample, children)
+        )
+        left = np.add.reduceat(after.weight * after.impurity, first) / before.weight
+        return (before.impurity - left) * before.effective_rows
 
     def try_splits(
         self, level: Level, features: Ints, is_tried: Flags

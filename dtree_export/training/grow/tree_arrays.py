@@ -101,3 +101,7 @@ class Subtree:
     @cached_property
     def is_inner(self) -> Flags:
         return self.is_split & self.remains
+
+    @property
+    def mdl_gain(self) -> float:
+        return float(sum(x.mdl_gain[self.is_inner[x.nodes]].sum() for x in self.tree.levels))

@@ -79,6 +79,10 @@ class Dense:
         """Return each bin's amount of the class given for it."""
         return self.amounts[labels, np.arange(len(labels))]
 
+    def heaviest(self) -> Ints:
+        """Return each bin's heaviest class."""
+        return np.asarray(self.amounts.argmax(axis=0))
+
     def terms(self, term: Term) -> Floats:
         """Sum a term over the classes in each bin."""
         summed: Floats = term(self.amounts).sum(axis=0)
@@ -107,6 +111,10 @@ class Sparse:
     def of_class(self, labels: Ints) -> Ints:
         wanted = self.label == labels.take(self.bin_index)
         return np.bincount(self.bin_index, self.amount * wanted, self.bins)
+
+    def heaviest(self) -> Ints:
+        order = np.lexsort((self.label, -self.amount, self.bin_index))
+        return self.label.take(order[is_run_start(self.bin_index.take(order))])
 
     def terms(self, term: Term) -> Floats:
         return _sum_at(self.bin_index, term(self.amount), self.bins)

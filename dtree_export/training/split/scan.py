@@ -11,6 +11,8 @@ from dtree_export.training.split.bin_statistics import BinStatistics, Groups, Sw
 from dtree_export.training.split.criterion import ClassCriterion, Criterion, x_log_x
 from dtree_export.training.split.mdl import naming_bits
 
+_MANY_VALUES = 32
+
 
 @dataclass(frozen=True)
 class BestSplits:
@@ -39,17 +41,24 @@ def two_sets(bins: BinStatistics, criterion: Criterion) -> BestSplits:
     """Order the values by their share of a class, or by their mean, and cut that order.
 
     For two classes and for regression the best of all sets is among these cuts (Breiman).
-    For more, each of the classes in `criterion.leaders` gives an order.
+    For more, each of the classes in `criterion.leaders` gives an order. Those set one class apart,
+    which with many values does not pay for naming them. So many values are also put in the order
+    of their heaviest classes, where a cut parts one set of classes from the rest.
     """
     groups = bins.groups
-    bests = []
-    for labels in criterion.leaders.T:
-        shares = bins.classes.of_class(groups.broadcast(labels)) / bins.weight
-        order = np.lexsort((shares, groups.of))
+
+    def best_cut(keys: Ints | Floats) -> BestSplits:
+        order = np.lexsort((keys, groups.of))
         best = _sweep(bins.reordered(order), criterion, Sweep(groups, running=True))
         branch = np.empty_like(best.branch)
         branch[order] = best.branch
-        bests.append(replace(best, branch=branch))
+        return replace(best, branch=branch)
+
+    shares = (bins.classes.of_class(groups.broadcast(x)) / bins.weight for x in criterion.leaders.T)
+    bests = list(map(best_cut, shares))
+    if len(bests) > 1 and (is_many := groups.sizes > _MANY_VALUES).any():
+        best = best_cut(bins.classes.heaviest())
+        bests.append(replace(best, gain=np.where(is_many, best.gain, -np.inf)))
     return reduce(lambda first, second: _better(groups, first, second), bests)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree_export.support.arrays import TIE, Flags, Floats
-from dtree_export.training.split.splitter import SplitCandidates
+from dtree_export.training.split.splitter import SplitCandidates, Splitter
 
 # A feature that has shown nothing so far still counts for this share of the mean feature.
 _BENEFIT_OF_DOUBT = 0.05
@@ -54,6 +54,16 @@ def _bits_on_offer(candidates: SplitCandidates) -> Floats:
     saved = candidates.criterion.bits_per_row(candidates.gain) * rows
     total: Floats = np.maximum(saved - candidates.naming_bits, 0).sum(axis=0)
     return total
+
+
+def handicapped(score: Score, splitter: Splitter, share: float) -> Score:
+    """Return the score by which a feature that has a direction gets only a share of its due."""
+
+    def of(candidates: SplitCandidates, merit: Floats) -> Floats:
+        scores = score.of(candidates, merit)
+        return np.where((splitter.directions != 0) & (scores > 0), scores * share, scores)
+
+    return score._replace(of=of)
 
 
 GAIN_RATIO = Score("gain ratio", _gain_ratio, is_eligible=_has_mean_gain, is_ratio=True)

@@ -53,9 +53,12 @@ class SplitCandidates:
         """Return the bits that each of these splits saves, less the bits that describe it."""
         own = self.statistics.take(nodes)
         rows = np.maximum(own.effective_rows - self.criterion.free_rows, TIE)
-        gain, naming = self.gain[nodes, features], self.naming_bits[nodes, features]
-        saved = self.criterion.bits_in_node(gain, own.impurity, own.classes) * rows
-        return saved - mdl.split_bits(naming, own.classes, features=len(self.is_ranked))
+        bits = self.criterion.bits_in_node(self.gain[nodes, features], own.impurity, own.classes)
+        return bits * rows - self.split_bits(nodes, features)
+
+    def split_bits(self, nodes: Ints, features: Ints) -> Floats:
+        naming, classes = self.naming_bits[nodes, features], self.statistics.classes[nodes]
+        return mdl.split_bits(naming, classes, features=len(self.is_ranked))
 
     def splits(self, nodes: Ints, features: Ints) -> BinSplits:
         """Return the splits of these pairs of node and feature, numbered in the order given."""

@@ -40,12 +40,13 @@ class Classification(Task):
         costs = np.array([column.costs.get(label, 1) for label in self.classes], float)
         self.costs, weights = costs / costs.max(), table.weights
         if self.costs.min() < 1:
+            self.plain_target = Target(len(self.classes), self.truth, whole_weights(weights))
             weights = self.costs.take(self.truth) * self.relative_weights(np.arange(table.rows))
         self.target = Target(len(self.classes), self.truth, whole_weights(weights))
 
     def node_statistics(self, sample: Sample, criterion: type[Criterion]) -> NodeStatistics:
         assert issubclass(criterion, ClassCriterion)
-        labels = None
+        labels, unit = None, sample.target.unit
         if len(self.classes) * sample.nodes > 16 * len(sample.rows):
             sample, labels = _with_own_classes(sample)
         rows, amounts = sample.totals[0].sum(axis=0).astype(int), sample.totals[-1]
@@ -59,9 +60,9 @@ class Classification(Task):
             classes=present,
             weight=weight,
             impurity=criterion.impurity_of(amounts) * (present > 1),
-            loss=(weight - amounts.max(axis=0)) / self.target.unit,
+            loss=(weight - amounts.max(axis=0)) / unit,
             leaders=(leaders if labels is None else np.take_along_axis(labels, leaders, 0)).T,
-            unit=self.target.unit,
+            unit=unit,
         )
 
     def pessimistic_loss(self, tree: TreeArrays) -> Floats:

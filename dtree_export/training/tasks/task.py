@@ -23,6 +23,7 @@ class Task(ABC):
     empty_stats: ClassVar[Stats]
     description: str
     target: Target
+    plain_target: Target | None = None  # without the costs, if there are any
     truth: NDArray[Any]  # (rows,)
     scale = 0  # the power of two by which `target` was multiplied
 
