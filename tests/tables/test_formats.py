@@ -276,7 +276,7 @@ def test_arffs_row_weights_are_used(save):
 def test_a_file_may_unfold_only_so_far(read, monkeypatch):
     attributes = "".join(f"@attribute a{n} real\n" for n in range(3000))
     with pytest.raises(TableError, match=r"5,000 rows of 3,000 columns, past the limit"):
-        read(f"{attributes}@data\n" + "{0 1}\n" * 5000 + "%")
+        read(f"{attributes}@data\n" + "{0 1}\n" * 5000)
     with pytest.raises(TableError, match="4,000 columns, past the limit"):
         read("".join(f'{{"{n}":1}}\n' for n in range(4000)))
     monkeypatch.setattr(limits, "FREE_BYTES", 1 << 20)

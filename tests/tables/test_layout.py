@@ -75,7 +75,7 @@ FORMS = {
     "header as a comment": "# " + text(),
     "NumPy's header": "# " + text(" ", word=quote),
     "Markdown": "Here it is:\n\n```markdown\n"
-    + "".join(f"| {x} |\n" for x in [lines(" | ")[0], ":-|--:|--|--|:-:", *lines(" | ")[1:]])
+    + "".join(f"| {x} |\n" for x in [lines(" | ")[0], ":-|--:|-|--|:-:", *lines(" | ")[1:]])
     + "```\nAsk if you need more.\n",
     "psql": "\n".join([lines(" | ")[0], "-----+-----+---", *lines(" | ")[1:], "(24 rows)"]),
     "R's row names": "\n".join(
@@ -318,6 +318,7 @@ BAD = {
     "cut-off old workbook": (b"\xd0\xcf\x11\xe0" + bytes(50), "cannot be read as a workbook"),
     "cut-off Parquet": (b"PAR1" + bytes(50), "cannot be read as Parquet"),
     "JSON": ("[[1, 2], [3, 4]]", "other than an array of objects"),
+    "fenced JSON": ('```json\n[{"a": 1, "b": 2}]\n```', "cannot be read as JSON.*line 1"),
     "cut-off JSON": ('[{"a": 1, "b": 2}, {"a"', "cannot be read as JSON"),
     "deep JSON": ('{"a":' * 100_000, "JSON"),
     "deep JSON in a row": ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "JSON"),

@@ -147,6 +147,7 @@ def test_merged_cells_fill_their_range_and_join_a_header(write):
     assert list(found) == ["Bed", "Petal length", "Petal width", "Kind"]
     assert found["Bed"] == ["north", "north", "south", "south"]
     assert dt.train(write.path).predict(write.path) == list("pqpq")
+    assert dt.train([[0.5, "r"], [9.5, "s"]], names=["width", "y"]).predict(write.path) == ["r"] * 4
 
 
 def test_a_formula_that_was_never_calculated_is_an_error(write, book):

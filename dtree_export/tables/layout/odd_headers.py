@@ -43,6 +43,9 @@ def joined(rows: Sequence[Record], width: int, expected: Expectation) -> Record 
         group = first or group
         is_grouped = first or (second and lower.count(second) > 1)
         names.append(" ".join(dict.fromkeys(filter(None, [group * bool(is_grouped), second]))))
+    # A tree from a file with just the lower names finds them.
+    if expected.needed and expected.needed <= set(map(fold_name, lower)) and not repeated(lower):
+        return Record(rows[0].line, rows[1].end, lower)
     below = list(zip(*(row.cells for row in rows[2:]), strict=False))
     are_new = [cell not in column for cell, column in zip(upper, below, strict=False) if cell]
     # A name that was merged downward stands in both rows.

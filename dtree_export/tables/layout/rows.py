@@ -79,9 +79,8 @@ def _outnumbered(rows: Sequence[Record], usual: int) -> int | None:
 
 def is_rule(cells: Sequence[str]) -> bool:
     """Tell whether a row is a ruled line. A lone dash is a missing cell."""
-    filled = [cell for cell in cells if cell]
-    is_long = all(len(cell) > 1 for cell in filled) and len(filled) >= min(2, len(cells))
-    return is_long and all(_RULE.fullmatch(cell) for cell in filled)
+    is_ruled = all(len(cell) > 1 and _RULE.fullmatch(cell) for cell in cells if cell)
+    return is_ruled and sum(map(bool, cells)) >= min(2, len(cells))
 
 
 def extent(cells: Sequence[str]) -> int:

@@ -55,7 +55,9 @@ def open_arff(blocks: Blocks, name: str, to_train: bool) -> Source:
         rows, size = rows + count(block, "\n"), size + len(block)
         has_weights = has_weights or (b"{" in block and bool(_ANY_WEIGHT.search(block)))
     # A sparse row is short, however many columns it stands for.
-    check_cells(name, max(1, rows - start), len(attributes), size if to_train else None)
+    check_cells(
+        name, rows + 1 - start if to_train else 1, len(attributes), size if to_train else None
+    )
 
     def chunks(_: Sequence[int]) -> Iterator[Chunk]:
         lines = (

@@ -20,7 +20,7 @@ from dtree_export.tables.source import Chunk, Source, by_place
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 # Markdown, or a database's printout, has a rule below its header and bars at its sides.
-_BOXED = re.compile(rb"(?m)^ *\|.*\r?\n *[|+][ :]*-[-:|+ ]*\r?$")
+_BOXED = re.compile(rb"(?m)^ *\|.*\r?\n( *[|+][ :]*-[-:|+ ]*\r?)$")
 _BOX = re.compile(rb"(?m)^ *\|(.*?)\|? *(?=\r?$)")
 _NEAR = 10_000
 
@@ -29,10 +29,14 @@ def open_delimited(
     head: bytes, blocks: Blocks, name: str, options: TableOptions, expected: Expectation
 ) -> Source:
     """Open text in UTF-8. `head` holds its first rows."""
-    is_all, is_boxed = len(head) < text.HEAD_BYTES // 2, bool(_BOXED.search(head, 0, _NEAR))
+    is_all, boxed = len(head) < text.HEAD_BYTES // 2, _BOXED.search(head, 0, _NEAR)
 
     def unboxed(block: bytes) -> bytes:
-        return _BOX.sub(rb"\1", block) if is_boxed else block
+        if not boxed:
+            return block
+        # Lone dashes would pass for missing cells.
+        ruled = boxed[0].removesuffix(boxed[1]) + boxed[1].replace(b"-", b"--")
+        return _BOX.sub(rb"\1", block.replace(boxed[0], ruled, 1))
 
     layout = find_layout(unboxed(head).decode(), name, options, expected, is_all=is_all)
 

@@ -48,6 +48,7 @@ _OTHERS = {
     rb"(?s)\xff{4}..\0\0": "an Arrow stream",
     rb"(?:\xef\xbb\xbf)?\s*+<(?i:\?xml|!doctype|html|table)": "an XML or HTML document",
 }
+_LEAD = rb"(?:\s|(?:#|//|```)[^\r\n]*+)*+"
 _CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 
 
@@ -128,7 +129,7 @@ def _refuse_by_name(start: bytes, name: str) -> None:
 def _text_form(head: bytes, name: str) -> Literal["delimited", "json", "json lines", "arff"]:
     if len(_CONTROLS.findall(sample := head[:10_000])) > 1 + len(sample) // 50:
         raise _binary(name)
-    if re.match(rb'\s*+(?:\[\s*(?:\[|\{\s*["}]|\]\s*$)|\{[ \t]*[\r\n])', head):
+    if re.match(_LEAD + rb'(?:\[\s*(?:\[|\{\s*["}]|\]\s*$)|\{[ \t]*[\r\n])', head):
         return "json"
-    is_json = re.match(rb'(?:\s|(?:#|//|```)[^\r\n]*+)*+\{\s*"', head)
+    is_json = re.match(_LEAD + rb'\{\s*"', head)
     return "json lines" if is_json else "arff" if is_arff(head) else "delimited"

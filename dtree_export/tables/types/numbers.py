@@ -65,17 +65,20 @@ def marks_of(text: str) -> str:
 
 def shown_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
     """Return the decimal mark that some columns show, if they can only be numbers and agree."""
-    shown = set()
+    shown: set[str] = set()
     for cells in columns:
-        for mark in {marks for marks in map(marks_of, cells) if len(marks) == 1}:
-            if (separator, mark) == (",", ".") or not _may_be_other(cells, mark, separator):
+        for mark in OTHER_MARK.keys() - shown:
+            marked = {x for x in cells if mark in x or x.count(OTHER_MARK[mark]) > 1}
+            marked = {cell for cell in marked if marks_of(cell) == mark}
+            if marked and (
+                (separator, mark) == (",", ".") or not _may_be_other(marked, mark, separator)
+            ):
                 shown.add(mark)
     return shown.pop() if len(shown) == 1 else None
 
 
-def _may_be_other(cells: Sequence[str], mark: str, separator: str) -> bool:
+def _may_be_other(marked: set[str], mark: str, separator: str) -> bool:
     """Tell whether a column may hold times such as 8.30, dates, versions, or lists such as 1,3."""
-    marked = {cell for cell in cells if marks_of(cell) == mark}
     if mark == ",":
         pairs = [_PAIR.fullmatch(cell) for cell in marked]
         # Where commas part the cells, a comma inside one is seldom a decimal mark.
