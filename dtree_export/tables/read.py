@@ -1,6 +1,5 @@
 """Reads a table to train on: gives each column its role and type, and says what it decided."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,18 +10,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import OptionError, TableError, notice, option
-from dtree_export.model.cells import plain
-from dtree_export.support.formatting import counted, listed, named, quoted
+from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.layout import header
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.names import Names, column_names
+from dtree_export.tables.notes import header_notes, note_missing
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
-from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source, cell_text
+from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source, per_row
 from dtree_export.tables.types.categories import in_order, merge_spellings
 from dtree_export.tables.types.gather import gather
-from dtree_export.tables.types.infer import Inferred, infer_type
+from dtree_export.tables.types.infer import Inferred, TextColumn, infer_type
 from dtree_export.tables.types.leave_out import INDEX_NAME, missing_rows, reason_to_leave_out
 from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.parse_context import ParseContext
@@ -30,6 +29,7 @@ from dtree_export.tables.types.spelling import fold_name
 
 _COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
 _MOSTLY_EMPTY = 0.8
+_SUBTOTAL = r"(?i)^sub-? ?total|^total \S|\S total$|^zwischensumme|^小计"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read_table(data: TableLike, options: TableOptions, weight: str | int | None 
     features = _features(whole, rows, roles, context)
     target = merge_spellings(target, context)
     findings = map(context.finding, context.findings)
-    notes = (*_header_notes(source, options), *source.notes, *findings)
+    notes = (*header_notes(source, options), *source.notes, *findings)
     return Table(features, target, weights, _described(roles.names, target, context), notes)
 
 
@@ -195,6 +195,7 @@ def _features(
             columns[place] = column
     if not columns:
         raise TableError(f"{source.name} has no feature to learn from: every cell is missing.")
+    _refuse_subtotals(whole, {at: x for at, x in columns.items() if at not in roles.kept}, source)
     unnamed = {at for at, name in enumerate(source.header or ()) if not name}
     is_named = source.header is not None or "names" in context.options or source.is_in_memory
     reasons = set()
@@ -210,43 +211,27 @@ def _features(
     # Those who pass a frame seldom read the summary, so warn them too.
     for reason in sorted(reasons) if source.is_in_memory else ():
         notice(context.finding(reason))
-    _note_missing([(whole[place], column) for place, column in columns.items()], source)
+    note_missing([(whole[place], column) for place, column in columns.items()], source)
     merged = {place: merge_spellings(column, context) for place, column in columns.items()}
     return tuple(in_order(column, source.levels.get(place)) for place, column in merged.items())
 
 
-def _note_missing(columns: list[tuple[pl.Series, Inferred]], source: Source) -> None:
-    """Count the features' missing cells, by what stands in them."""
-    counts: Counter[str] = Counter()
-    for cells, column in columns:
-        missing = missing_rows(column)
-        counts[""] += cells.null_count()
-        if np.count_nonzero(missing) > cells.null_count():
-            marked = cells.filter(missing).drop_nulls()
-            found = (
-                Counter(marked) if cells.dtype == pl.Object else dict(marked.value_counts().rows())
+def _refuse_subtotals(whole: Chunk, columns: Mapping[int, Inferred], source: Source) -> None:
+    """A spreadsheet puts such rows between the groups, and leaves their other cells empty."""
+    for column in () if source.typed else columns.values():
+        if not isinstance(column, TextColumn):
+            continue
+        is_named = column.texts.str.contains(_SUBTOTAL).to_numpy()
+        if not is_named.any():
+            continue
+        rows = per_row(is_named, column.codes, False)
+        if any(missing_rows(other)[rows].all() for other in columns.values()):
+            label = quoted(column.texts[int(is_named.argmax())])
+            raise source.error(
+                whole.lines[rows.argmax()],
+                f"{label} looks like a subtotal. Remove such rows, or if they are data, pass "
+                f"{option('keep', column.name)}.",
             )
-            for cell, rows in found.items():
-                counts[(cell_text(plain(cell)) or "").strip()] += rows
-    ranked = sorted((-rows, text) for text, rows in counts.items() if rows)
-    if parts := [
-        f"{counted(-rows, 'cell')} of {quoted(text)}" if text else counted(-rows, "empty cell")
-        for rows, text in ranked
-    ]:
-        source.note(f"Read as missing: {listed(parts)}.")
-
-
-def _header_notes(source: Source, options: TableOptions) -> list[str]:
-    if source.declared or (source.typed and source.header is not None):
-        return []
-    if source.header is not None:
-        replaced = f", which {option('names')} replaces" if "names" in options else ""
-        return [f"The first row is a header{replaced}."]
-    if "names" in options:
-        return ["There is no header: every row is data."]
-    return [
-        f"There is no header, so the columns are col1, col2, … Name them with {option('names')}."
-    ]
 
 
 def _described(names: list[str], target: TypedColumn, context: ParseContext) -> dict[str, Any]:

@@ -186,13 +186,15 @@ def test_columns_are_matched_by_name(tree, save):
 @pytest.mark.parametrize("rows", [1, 24])
 @pytest.mark.parametrize("width", [4, 5])
 def test_a_tree_from_a_headerless_file_answers_for_one(save, width, rows, names):
-    tree = dt.train(save(text(names=None)), names=names)
+    tree = dt.train(save(text(names=None)), names=names, algorithm="id3")
     short = [",".join(line.split(",")[:width]) for line in lines(names=None)[:rows]]
     assert tree.predict(save("\n".join(short))) == CLEAN["repaid"][:rows]
 
 
 def test_a_header_of_new_names_is_not_a_row(save):
-    assert dt.train(save(text(names=None))).predict(save(text())) == CLEAN["repaid"]
+    assert (
+        dt.train(save(text(names=None)), algorithm="id3").predict(save(text())) == CLEAN["repaid"]
+    )
 
 
 def test_a_row_may_end_in_a_missing_cell(tree, save):

@@ -106,7 +106,7 @@ def test_each_format_comes_through_standard_input(monkeypatch, kind):
         return "-"
 
     with ExitStack() as stack:
-        tree = dt.train(piped(FILES[kind]))
+        tree = dt.train(piped(FILES[kind]), algorithm="id3")
         for pack in (bytes, gzip.compress, zipped):
             scores = tree.evaluate(piped(pack(FILES[kind])))
             assert (scores.rows, scores.accuracy) == (24, 1)

@@ -257,6 +257,24 @@ def test_a_further_header_above_words_is_no_class(read, rows):
     assert read(f"Q1,Q2,Q3\n{rows}{WORDS}").target.values == ("yes", "no")
 
 
+@pytest.mark.parametrize("end", ["Total,,12", "Count,12,12", "Source,the bank,checked"])
+def test_a_footer_below_words_is_no_class(read, end):
+    assert read(f"Q1,Q2,Q3\n{WORDS * 3}{end}").target.values == ("yes", "no")
+
+
+def test_labelled_rows_below_a_total_are_left_out(read):
+    rows = "shop,x,sales\nn,1,15\ns,2,25\nn,7,75\ns,4,45\n"
+    assert read(f"{rows}Total,14,160\nTarget,12,200\nShortfall,2,40").rows == 4
+    assert read(f"{rows}Total,15,170\nTarget,12,200\nShortfall,2,40").rows == 7
+
+
+def test_subtotals_are_asked_about(read):
+    content = "shop,x,sales\nn,1,15\nn,7,75\nn Total,,90\ns,2,25\ns,4,45\ns Total,,70\n"
+    with pytest.raises(TableError, match=r"line 4: 'n Total' looks like a subtotal.*keep="):
+        read(content)
+    assert read(content, keep=["shop"]).rows == 5
+
+
 def test_a_doubtful_second_header_is_asked_about(read):
     content = "sky,play\ntext,label\n" + "sun,yes\nrain,no\n" * 3
     with pytest.raises(TableError, match=r"line 2: .*second header or data.*header=True"):

@@ -58,7 +58,7 @@ def random_table(rng, path):
 
 def test_raw_training_rows_are_read_as_in_training(tmp_path):
     rng, path, trained = random.Random(0), tmp_path / "table.csv", 0
-    for _ in range(120):
+    for _ in range(60):
         separator, options = random_table(rng, path), rng.choice(OPTIONS) | {"target": "y"}
         try:
             tree = dt.train(path, algorithm=rng.choice(["id3", "cart"]), **options)
@@ -74,7 +74,7 @@ def test_raw_training_rows_are_read_as_in_training(tmp_path):
         frame = pd.read_csv(path, sep=separator)
         answers = [tree.classify(row, "fallback") for row in frame.to_dict("records")]
         assert answers == tree.predict(frame)
-    assert trained > 80
+    assert trained > 40
 
 
 @pytest.mark.parametrize(

@@ -17,16 +17,18 @@ import polars as pl
 from dtree_export.support.arrays import Floats
 from dtree_export.tables.layout.header import figures, is_blank, is_figure
 from dtree_export.tables.layout.rows import COMMENTS, Record, fits, is_rule
-from dtree_export.tables.layout.totals import Figure, is_summary
+from dtree_export.tables.layout.totals import NAMES_SUMMARY, Figure, is_summary
 from dtree_export.tables.types.numbers import marks_of, parse
 
 Kind = Literal["a rule", "a note", "units", "a further header", "totals"]
 
 MOST_ROWS = 40
-_MOST_HEADERS, _MANY_COLUMNS = 5, 20
+_MOST_HEADERS, _MANY_COLUMNS, _FEWEST_WORDS = 5, 20, 4
+_MOST_BELOW_TOTAL = 8
 # The chances that a row of data looks like a header, below which it is left out or asked about.
 _UNLIKELY, _DOUBTFUL = 0.01, 0.05
 _HEADING = re.compile(r".*[?？:：)\]}]$")
+_FOOTER = re.compile(r"(?i)(?:sources?|notes?|page|end|exported|generated|printed|updated)\b")
 _PROSE = re.compile(r"(?s)^[(\[*]|\S\s+\S|[:：]")
 
 
@@ -56,8 +58,17 @@ class Edge:
     def run(self, most: int = MOST_ROWS) -> list[Kind]:
         """Say what each row of the longest run holds."""
         for count in range(min(most, MOST_ROWS, len(self.rows) - 1), 0, -1):
-            if all(self.kind(at, count) for at in reversed(range(count))):
-                return [kind for at in range(count) if (kind := self.kind(at, count))]
+            if not self.kind(count - 1, count):
+                continue
+            # Rows below a true total, such as a target or a difference, need only a new label.
+            is_near = not self.is_top and count <= _MOST_BELOW_TOTAL
+            is_closed = is_near and self._is_grand_total(count - 1, count)
+            kinds = [
+                self.kind(at, count) or ("a note" if is_closed and self._is_new(at) else None)
+                for at in range(count)
+            ]
+            if all(kinds):
+                return list(filter(None, kinds))
         return []
 
     def kind(self, at: int, count: int) -> Kind | None:
@@ -85,6 +96,8 @@ class Edge:
             return "units" if self.is_top and set(cells) == {"", "-"} else None
         if numbers and self._are_totals(at, count, filled, numbers):
             return "totals"
+        if not self.is_top and any(self._counts_words(at, place, count) for place in filled[1:]):
+            return "totals"
         first, has_gap = cells[filled[0]], len(filled) < self.width
         if first.endswith((":", "：")) and (has_gap or not numbers) and not self.is_top:
             return "a note"
@@ -94,7 +107,27 @@ class Edge:
             return heading
         is_lone = len(filled) == 1 and (self.is_top or not filled[0]) and not first[0].isdigit()
         is_remark = _PROSE.search(first) and 2 * len(filled) <= self.width
-        return "a note" if is_lone or is_remark or (numbers and has_gap) else None
+        # A rare class may well come last, so new values alone are not enough there.
+        is_footer = _FOOTER.match(first) and not self.is_top and self.chance(at, count) < _DOUBTFUL
+        return "a note" if is_lone or is_remark or is_footer or (numbers and has_gap) else None
+
+    def _is_new(self, at: int) -> bool:
+        """Tell whether a row has words, and no other row has any of them in the same column."""
+        words = [(x, place) for place, x in enumerate(self._even[at]) if x and not is_figure(x)]
+        uses = (sum(row[place] == word for row in self._even) for word, place in words)
+        return bool(words) and all(rows == 1 for rows in uses)
+
+    def _is_grand_total(self, at: int, count: int) -> bool:
+        cells = self._even[at]
+        numbers = (place for place, cell in enumerate(cells) if marks_of(cell))
+        is_named = any(map(NAMES_SUMMARY.search, cells))
+        return is_named and any(self._figure(at, count, place).is_sum() for place in numbers)
+
+    def _counts_words(self, at: int, place: int, count: int) -> bool:
+        """Tell whether a number stands below a column that has none, as a count of its rows."""
+        column = [row[place] for row in self._even[count:] if not is_blank(row[place])]
+        is_number = marks_of(self._even[at][place]) and len(column) >= _FEWEST_WORDS
+        return bool(is_number) and not any(map(is_figure, column))
 
     def _recurs(self, cell: str, place: int, count: int) -> bool:
         return bool(self._innermost(place).get(cell, -1) >= count)
@@ -123,14 +156,14 @@ class Edge:
         words = sorted(set(filled) - set(numbers))
         label = " ".join(dict.fromkeys(cells[place] for place in words))
         has_gap = len(filled) < self.width or any(map(self._has_figures, words))
-
-        def figure(place: int) -> Figure:
-            column = self._numbers(place)
-            others = column[count:]
-            return Figure(float(column[at]), others[np.isfinite(others)], self.is_all)
-
+        each = (self._figure(at, count, place) for place in numbers)
         with np.errstate(all="ignore"):
-            return is_summary(label, map(figure, numbers), len(numbers), has_gap)
+            return is_summary(label, each, len(numbers), has_gap)
+
+    def _figure(self, at: int, count: int, place: int) -> Figure:
+        column = self._numbers(place)
+        others = column[count:]
+        return Figure(float(column[at]), others[np.isfinite(others)], self.is_all)
 
     def _heading(self, at: int, count: int, filled: list[int]) -> Kind | None:
         cells = [self.rows[at].cells[place] for place in filled]

@@ -12,7 +12,7 @@ _SUMMARY = (
     "(?:sub-?)?tota(?:le?s?|al)|sum(?:me|a|ma)?|gesamt|insgesamt|razem|итого|всего|averages?|avg"
     "|mean|median|mittelwert|durchschnitt|moyenne|promedio|среднее|合计|总计|合計|小计|平均值?"
 )
-_NAMES_SUMMARY = re.compile(rf"(?i)^\W*(?:{_SUMMARY})\b|\b(?:{_SUMMARY})\W*$")
+NAMES_SUMMARY = re.compile(rf"(?i)^\W*(?:{_SUMMARY})\b|\b(?:{_SUMMARY})\W*$")
 # These labels may be a person's name or a value, so the numbers must bear them out.
 _STATISTICS: dict[str, Callable[[Floats], Any]] = {
     "min(?:imum)?": np.min,
@@ -51,7 +51,7 @@ class Figure(NamedTuple):
 
 def is_summary(label: str, figures: Iterable[Figure], count: int, has_gap: bool) -> bool:
     """Judge a row of `count` numbers. `label` is its other text, none of which recurs."""
-    if _NAMES_SUMMARY.search(label):
+    if NAMES_SUMMARY.search(label):
         return has_gap or any(map(_bears_out_label, figures))
     for name, statistic in _STATISTICS.items():
         if re.fullmatch(rf"(?i)(?:{name})\W*", label) and count + has_gap > 1:

@@ -35,9 +35,11 @@ class _Parser(WorkSheetParser):
 
     def parse_cell(self, element: Any) -> Any:
         cell: Any = super().parse_cell(element)
-        # A formula that gives empty text has a result, though no value.
-        if (formula := element.find(FORMULA_TAG)) is not None and element.get("t") != "str":
+        if (formula := element.find(FORMULA_TAG)) is not None:
             cell["formula"] = formula.text or ""
+            # A formula that gives empty text has a result.
+            if element.get("t") == "str":
+                cell["value"] = cell["value"] or ""
         return cell
 
 
