@@ -31,7 +31,7 @@ def train(rows, columns, labels, min_leaf, goal):
         alpha = 2 * 0.025 * math.sqrt(error * whole) / max(leaves, room)
     if for_risk:
         on_offer = max(with_risk(root, kept, 2)[1], 0)
-        kept = with_risk(root, kept, 2 + on_offer / 100)[0]
+        kept = with_risk(root, kept, 2 + 0.008 * on_offer)[0]
     return finish(root, kept, labels, None, drops_idle=labels and not for_risk)
 
 
@@ -114,11 +114,11 @@ def score(rows, parts, naming, prior, labels):
         return bits(parts, labels) - charge / size
     sides = [weight(part) / weight(rows) for part in parts]
     information = -sum(side * math.log2(side) for side in sides)
-    return (bits(parts, labels) - naming / size) / math.sqrt(information)
+    return (bits(parts, labels) - (naming - math.log2(prior)) / size) / math.sqrt(information)
 
 
 def grow(level, merits, columns, labels, min_leaf):
-    """Recurse by levels, as a regression's score leans on each feature's merit in those above."""
+    """Recurse by levels, as a score leans on each feature's merit in those above."""
     standing = [merit + 1 + 0.05 * sum(merits) / len(merits) for merit in merits]
     merits = list(merits)
     for node in level:

@@ -33,18 +33,25 @@ def _has_mean_gain(candidates: SplitCandidates) -> Flags:
     return np.asarray(candidates.gain >= mean[:, None] - TIE)
 
 
+def _feature_bits(merit: Floats) -> Floats:
+    """Return the bits that name each feature, beyond the likeliest's. Its prior is its merit."""
+    prior = merit + 1 + _BENEFIT_OF_DOUBT * merit.mean()
+    bits: Floats = np.log2(prior.max() / prior)
+    return bits
+
+
 def _net_gain(candidates: SplitCandidates, merit: Floats) -> Floats:
     """Half way from gain to gain ratio, which favours a split that sets a small pure part aside."""
-    net = candidates.gain - candidates.naming_bits / candidates.statistics.effective_rows[:, None]
+    charge = candidates.naming_bits + _feature_bits(merit)
+    net = candidates.gain - charge / candidates.statistics.effective_rows[:, None]
     return net / np.sqrt(np.maximum(candidates.split_information, TIE))
 
 
 def _net_bits(candidates: SplitCandidates, merit: Floats) -> Floats:
-    """Charge for the feature by its prior, which is its merit, and for naming large sets."""
+    """Charge for the feature, and for naming large sets."""
     rows = candidates.statistics.effective_rows[:, None]
-    prior = merit + 1 + _BENEFIT_OF_DOUBT * merit.mean()
     naming = np.maximum(candidates.naming_bits - np.log2(rows), 0)
-    charge: Floats = np.log2(prior.max() / prior) + naming / 2
+    charge: Floats = _feature_bits(merit) + naming / 2
     return candidates.criterion.bits_per_row(candidates.gain) - charge / rows
 
 
@@ -67,5 +74,5 @@ def handicapped(score: Score, splitter: Splitter, share: float) -> Score:
 
 
 GAIN_RATIO = Score("gain ratio", _gain_ratio, is_eligible=_has_mean_gain, is_ratio=True)
-NET_GAIN = Score("net gain", _net_gain, is_ratio=True)
+NET_GAIN = Score("net gain", _net_gain, merit=_bits_on_offer, is_ratio=True)
 NET_BITS = Score("net bits", _net_bits, merit=_bits_on_offer)
