@@ -56,7 +56,9 @@ _MDL = Pruner(prune_for_size, lambda grower, tree: mdl_pruner(grower, tree)(0), 
 # A parity of three features needs two splits that tell nothing before the third.
 _LOOK_AHEAD = replace(_MDL, prune=prune_with_look_ahead, patience=3)
 _KEEP_TELLING = Pruner(
-    lambda grower, tree: _KEEP_USEFUL.prune(grower, tree.judged_by("probability"))
+    lambda grower, tree: Subtree(
+        tree, _KEEP_USEFUL.prune(grower, tree.judged_by("probability")).is_split
+    )
 )
 
 

@@ -16,11 +16,15 @@ def noisy(rows=400, seed=0):
     return [*x, words(rng.integers(0, 3, rows))], words((x[0] > 0.5) ^ (rng.random(rows) < 0.15))
 
 
-def all_prunings(node):
-    """Each pruning's leaves and training errors, by brute force."""
-    outcomes = {(1, node.stats.size - node.stats.counts[node.prediction])}
+def errors(node):
+    return node.stats.size - node.stats.counts[node.prediction]
+
+
+def all_prunings(node, loss=errors):
+    """Each pruning's leaves and training loss, by brute force."""
+    outcomes = {(1, loss(node))}
     if node.children:
-        for parts in itertools.product(*(all_prunings(child) for child in node.children)):
+        for parts in itertools.product(*(all_prunings(child, loss) for child in node.children)):
             outcomes.add(tuple(map(sum, zip(*parts, strict=True))))
     return outcomes
 
@@ -31,9 +35,22 @@ def test_max_leaves_is_the_best_pruning_of_that_size(algorithm, most):
     features, target = noisy(70)
     whole = train(features, target, algorithm=algorithm)
     assert whole.leaves > most
-    best = min((errors, n) for n, errors in all_prunings(whole.model.root) if n <= most)
+    best = min((wrong, n) for n, wrong in all_prunings(whole.model.root) if n <= most)
     tree = train(features, target, algorithm=algorithm, max_leaves=most)
     assert (round((1 - right(tree, features, target)) * 70), tree.leaves) == best
+
+
+@pytest.mark.parametrize("most", [2, 4, 7])
+def test_max_leaves_for_probabilities_is_the_best_pruning_too(most):
+    def loss(node):
+        counts = np.array(list(node.stats.counts.values()))
+        return counts.sum() - counts.max() - counts @ np.log2(counts / counts.sum())
+
+    options = {"algorithm": "id3", "goal": "probability"}
+    prunings = all_prunings(train(*noisy(70), **options).model.root, loss)
+    nodes = train(*noisy(70), max_leaves=most, **options).model.nodes
+    best = min(lost for leaves, lost in prunings if leaves <= most)
+    assert sum(loss(node) for node in nodes if not node.children) == pytest.approx(best)
 
 
 def test_max_leaves_can_ask_compact_for_more_than_its_default():

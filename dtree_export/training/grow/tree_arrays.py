@@ -48,8 +48,14 @@ class TreeArrays:
     cells_searched: int  # rows times features, summed over the levels
 
     def judged_by(self, goal: Goal) -> "TreeArrays":
-        """Return the tree with the goal's loss. Impurity is a log loss, or a Brier score."""
-        return replace(self, loss=self.weight * self.impurity) if goal == "probability" else self
+        """Return the tree with the goal's loss.
+
+        Probabilities add the impurity, a log loss or a Brier score, to the errors. On its own it
+        would give up good labels for a trifle.
+        """
+        if goal == "label":
+            return self
+        return replace(self, loss=self.loss + self.weight * self.impurity)
 
     @cached_property
     def child_count(self) -> Ints:

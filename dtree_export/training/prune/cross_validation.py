@@ -18,7 +18,7 @@ PRUNING_FOLDS = 5
 _ALPHAS_TRIED = 40
 
 
-def prune_by_cross_validation(grower: Grower, whole: TreeArrays, goal: Goal) -> Pruning:
+def prune_by_cross_validation(grower: Grower, whole: TreeArrays, goal: Goal) -> Subtree:
     """Use the highest alpha that scores within a standard error of the best."""
     rows = grower.rows
     shares = np.geomspace(1, 0.1 / len(rows), _ALPHAS_TRIED)  # of the roots' loss
@@ -40,7 +40,7 @@ def prune_by_cross_validation(grower: Grower, whole: TreeArrays, goal: Goal) -> 
         return bool(own.sum() <= (best.sum() + error) * (1 + 1e-9))
 
     share = next(share for index, share in enumerate(shares) if is_near(losses(index)))
-    return _pruned(whole.judged_by(goal), share)
+    return Subtree(whole, _pruned(whole.judged_by(goal), share).is_split)
 
 
 def _pruned(tree: TreeArrays, share: float) -> Pruning:
