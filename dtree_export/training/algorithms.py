@@ -17,7 +17,13 @@ from dtree_export.training.prune.mdl_pruning import mdl_pruner, prune_for_size
 from dtree_export.training.prune.risk_pruning import add_risk_splits
 from dtree_export.training.split import scan
 from dtree_export.training.split.criterion import Criterion, Entropy, Gini, SquaredError
-from dtree_export.training.split.scores import GAIN_RATIO, NET_BITS, NET_GAIN, Score
+from dtree_export.training.split.scores import (
+    GAIN_RATIO,
+    NET_BITS,
+    NET_GAIN,
+    NET_GAIN_BY_MERIT,
+    Score,
+)
 from dtree_export.training.split.shapes import EACH_VALUE, ONE_VALUE, TWO_SETS, CategoryShape
 
 Prune = Callable[[Grower, TreeArrays], Subtree]
@@ -80,6 +86,7 @@ class Algorithm:
     pessimistic: Mapping[Goal, Pruner] = field(
         default_factory=lambda: {"label": _PESSIMISTIC, "probability": _PESSIMISTIC.keeping_risk()}
     )
+    risk_score: Score | None = None  # in place of `score`, for the goal of probabilities
     default_pruning: PrunerName = "none"
     # A regression's answer is its label.
     default_goal: Goal = "label"
@@ -114,7 +121,9 @@ ALGORITHMS: Mapping[TaskName, Mapping[str, Algorithm]] = {
         "c45": Algorithm(Entropy, GAIN_RATIO, EACH_VALUE, prepare=codes_as_categories),
         "cart": Algorithm(Gini, Score("Gini gain"), ONE_VALUE),
         # A leaf of the fewest rows, all of one class, still outvotes its parent.
-        "compact": replace(_COMPACT, default_goal="probability", smoothing=3),
+        "compact": replace(
+            _COMPACT, risk_score=NET_GAIN_BY_MERIT, default_goal="probability", smoothing=3
+        ),
     },
     "regression": {
         "cart": Algorithm(

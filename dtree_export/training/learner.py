@@ -68,17 +68,16 @@ class Learner:
             self._checks.append(partial(crossing_splits, directions=directions))
         if self.goal == "label" and algorithm.smoothing:
             self._checks.append(idle_splits)
-        self._may_regrow = bool(directions) and self.pruner.uses_mdl
         max_depth = options.get("max_depth")
         self.grower = Grower(
             task=self.task,
             start=StartTree(table, start or Node(0)),
             rows=np.arange(table.rows),
             splitter=_splitter(self.task, algorithm, directions, options.get("min_leaf")),
-            score=algorithm.score,
+            score=(self.goal == "probability" and algorithm.risk_score) or algorithm.score,
             max_depth=MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
             patience=self.pruner.patience,
-            uses_mdl=self.pruner.uses_mdl,
+            uses_mdl=self.pruner.uses_mdl or bool(directions),
             watch=watch,
         )
 
@@ -114,21 +113,21 @@ class Learner:
 
     def _pruned(self, grower: Grower) -> Subtree:
         subtree = self._grown(grower)
-        if not self._may_regrow:
+        if grower.splitter.directions is None:
             return subtree
         # Leaves cross least where the constrained features come last, so try putting them off.
-        best = self._lawful_gain(grower, subtree)
+        best = self._constrained_gain(grower, subtree)
         if best >= _ENOUGH_KEPT * subtree.mdl_gain:
             return subtree
         for share in _HANDICAPS:
             rival = self._grown(
                 replace(grower, score=handicapped(grower.score, grower.splitter, share))
             )
-            if (gain := self._lawful_gain(grower, rival)) > best:
+            if (gain := self._constrained_gain(grower, rival)) > best:
                 subtree, best = rival, gain
         return subtree
 
-    def _lawful_gain(self, grower: Grower, subtree: Subtree) -> float:
+    def _constrained_gain(self, grower: Grower, subtree: Subtree) -> float:
         return self._built(grower, subtree).subtree.mdl_gain
 
     def _grown(self, grower: Grower) -> Subtree:

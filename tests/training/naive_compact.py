@@ -18,8 +18,8 @@ class Grown:
 def train(rows, columns, labels, min_leaf, goal):
     """The result, and the arguments but for `goal`, are those of `naive.grow`."""
     root = Grown(rows)
-    grow([root], [0] * len(columns), columns, labels, min_leaf)
     for_risk = labels and goal == "probability"
+    grow([root], [0] * len(columns), columns, labels, min_leaf, leans=for_risk or not labels)
     whole = weight(rows) if labels else loss(rows, labels)
     room = min(effective(rows) / 600, 64) if for_risk else 0
     alpha, leaves = 0, math.inf
@@ -31,7 +31,7 @@ def train(rows, columns, labels, min_leaf, goal):
         alpha = 2 * 0.025 * math.sqrt(error * whole) / max(leaves, room)
     if for_risk:
         on_offer = max(with_risk(root, kept, 2)[1], 0)
-        kept = with_risk(root, kept, 2 + 0.008 * on_offer)[0]
+        kept = with_risk(root, kept, 2 + on_offer / 100)[0]
     return finish(root, kept, labels, None, drops_idle=labels and not for_risk)
 
 
@@ -117,8 +117,8 @@ def score(rows, parts, naming, prior, labels):
     return (bits(parts, labels) - (naming - math.log2(prior)) / size) / math.sqrt(information)
 
 
-def grow(level, merits, columns, labels, min_leaf):
-    """Recurse by levels, as a score leans on each feature's merit in those above."""
+def grow(level, merits, columns, labels, min_leaf, leans):
+    """Recurse by levels, as a score that `leans` does so on each feature's merit in those above."""
     standing = [merit + 1 + 0.05 * sum(merits) / len(merits) for merit in merits]
     merits = list(merits)
     for node in level:
@@ -129,7 +129,7 @@ def grow(level, merits, columns, labels, min_leaf):
         for column, split in enumerate(splits):
             if split:
                 scores[column] = score(rows, *split, standing[column] / max(standing), labels)
-                merits[column] += max(bits(split[0], labels) * size - split[1], 0)
+                merits[column] += max(bits(split[0], labels) * size - split[1], 0) * leans
         if scores:
             node.column = first_best(scores, scores.get)
             parts, naming = splits[node.column]
@@ -139,7 +139,7 @@ def grow(level, merits, columns, labels, min_leaf):
             patience = node.patience - 1 if node.mdl_gain < 0 else 3
             node.children = [Grown(part, patience) for part in parts]
     if below := [child for node in level for child in node.children]:
-        grow(below, merits, columns, labels, min_leaf)
+        grow(below, merits, columns, labels, min_leaf, leans)
 
 
 def loss(rows, labels):

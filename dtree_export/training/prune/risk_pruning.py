@@ -7,7 +7,7 @@ from dtree_export.training.grow.tree_arrays import Subtree
 # A split that changes no label must save this many bits more than describe it.
 _DOUBT = 2
 # And this share of all that the tree can save, which bounds how many are added.
-_LEAST_SHARE = 0.008
+_LEAST_SHARE = 0.01
 
 
 def add_risk_splits(labelling: Subtree, least_share: float = _LEAST_SHARE) -> Subtree:

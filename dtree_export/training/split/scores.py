@@ -74,5 +74,6 @@ def handicapped(score: Score, splitter: Splitter, share: float) -> Score:
 
 
 GAIN_RATIO = Score("gain ratio", _gain_ratio, is_eligible=_has_mean_gain, is_ratio=True)
-NET_GAIN = Score("net gain", _net_gain, merit=_bits_on_offer, is_ratio=True)
+NET_GAIN = Score("net gain", _net_gain, is_ratio=True)
+NET_GAIN_BY_MERIT = NET_GAIN._replace(merit=_bits_on_offer)
 NET_BITS = Score("net bits", _net_bits, merit=_bits_on_offer)
