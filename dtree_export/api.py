@@ -29,6 +29,7 @@ from dtree_export.support.files import PathLike
 from dtree_export.support.options import checked, only, takes
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.training.options import AlgorithmName, TaskName, TrainingOptions
+from dtree_export.training.renew.options import RefitOptions
 from dtree_export.training.report.result import Report
 
 if TYPE_CHECKING:
@@ -43,6 +44,10 @@ if TYPE_CHECKING:
 
 
 class _TrainOptions(TrainingOptions, TableOptions):
+    pass
+
+
+class _RefitOptions(RefitOptions, TableOptions):
     pass
 
 
@@ -252,6 +257,17 @@ class Tree:
 
         return verify(self.model, code, data, options.get("dialect"), only(TableOptions, options))
 
+    @takes(_RefitOptions)
+    def refit(self, data: TableLike, **options: Unpack[_RefitOptions]) -> Tree:
+        """Return a tree with these splits, and the counts, labels and probabilities of a table.
+
+        Args:
+            data: A table that has the true answers.
+        """
+        from dtree_export.training.renew.refit import refit
+
+        return Tree(*refit(self.model, data, options))
+
     def to_dict(self) -> dict[str, Any]:
         """Return the tree's JSON document."""
         return to_document(self.model)
@@ -340,7 +356,7 @@ class Tree:
         contents = {}
         for path in paths:
             form = outputs.form_of(path, to)
-            outputs.check_output(path, form, force=options["force"], features=self.features)
+            outputs.check_output(path, form, force=options["force"], tree=self.model)
             if form in outputs.PICTURES:
                 from dtree_export.render.pictures import render
 
@@ -373,6 +389,7 @@ def _unpickled(text: str, report: Report) -> Tree:
 def train(
     data: TableLike,
     *,
+    from_: Tree | PathLike | Mapping[Any, Any] | None = None,
     progress: Callable[[float], None] | None = None,
     **options: Unpack[_TrainOptions],
 ) -> Tree:
@@ -380,13 +397,20 @@ def train(
 
     Args:
         data: A file, a pandas or polars frame, a 2-D array, or a list of rows or dicts.
+        from_: A tree or its file. Reuse its options, and keep each split unless one is clearly
+            better.
         progress: Called now and then with the share of the work that is done.
     """
     from dtree_export.tables.read import read_table
     from dtree_export.training.fit import fit
 
+    if from_ is not None:
+        from dtree_export.training.renew.retrain import retrain
+
+        old = from_ if isinstance(from_, Tree) else load(from_)
+        return Tree(*retrain(old.model, data, options, progress))
     table = read_table(data, only(TableOptions, options), options.get("weight"))
-    return Tree(*fit(table, only(TrainingOptions, options), progress))
+    return Tree(*fit(table, options, progress))
 
 
 def load(source: PathLike | Mapping[Any, Any]) -> Tree:

@@ -113,6 +113,8 @@ def option(name: str, value: object = None) -> str:
         return f"{name}={given}"
     if isinstance(value, dict):
         value = shlex.quote(",".join(f"{key}={each}" for key, each in value.items()))
+    elif isinstance(value, list):
+        value = shlex.quote(",".join(map(str, value)))
     flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
 

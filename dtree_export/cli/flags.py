@@ -23,7 +23,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         for parameter, group in groups.items():
-            given = {name: _split(arguments.pop(name)) for name in declared(group)}
+            given = {name: _split(arguments.pop(name), x) for name, x in declared(group).items()}
             arguments[parameter] = checked(group, given)
         command(**arguments)
 
@@ -37,7 +37,9 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 def _flag(name: str, own: Option) -> inspect.Parameter:
     words = name.replace("_", "-")
     spelling = f"--{words}/--no-{words}" if own.is_negatable else f"--{words}"
-    text = own.help + " Put commas between them." * own.is_list
+    text = (
+        own.help + (" Repeatable." if own.has_commas else " Put commas between them.") * own.is_list
+    )
     kind: Any = list[str] if own.is_list else own.kind
     hint = Annotated[kind | None, typer.Option(spelling, help=text, metavar=own.metavar)]
     return inspect.Parameter(
@@ -45,9 +47,9 @@ def _flag(name: str, own: Option) -> inspect.Parameter:
     )
 
 
-def _split(value: Any) -> Any:
+def _split(value: Any, own: Option) -> Any:
     """A list option may be repeated. Each is a line of CSV, so quotes protect a comma."""
-    if not isinstance(value, list):
+    if not isinstance(value, list) or own.has_commas:
         return value
     try:
         lines = list(csv.reader(value, skipinitialspace=True))

@@ -18,6 +18,7 @@ from dtree_export.errors import DtreeError, DtreeWarning, naming_flags
 # Each is a module of this package with a function of the same name.
 COMMANDS = (
     "train",
+    "refit",
     "export",
     "predict",
     "evaluate",

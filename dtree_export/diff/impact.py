@@ -15,9 +15,9 @@ from dtree_export.diff.outcomes import Comparison
 from dtree_export.errors import TableError, option
 from dtree_export.evaluate.evaluation import Evaluation
 from dtree_export.evaluate.scoring import Routed, score
-from dtree_export.evaluate.table import true_answers
 from dtree_export.model.tree import Model
 from dtree_export.predict.batch import typed_columns
+from dtree_export.predict.labelled import true_answers
 from dtree_export.predict.router import Router
 from dtree_export.support import files
 from dtree_export.support.arrays import Flags, Ints

@@ -2,12 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtree_export.errors import OptionError, TableError, notice, option
+from dtree_export.errors import OptionError, notice, option
 from dtree_export.evaluate.by_leaf import leaf_scores
 from dtree_export.evaluate.evaluation import Evaluation
 from dtree_export.evaluate.options import EvaluationOptions
@@ -17,11 +15,10 @@ from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Value
 from dtree_export.model.figures import STALE
 from dtree_export.model.interpreter import Unseen
-from dtree_export.model.tree import MAX_CLASSES, Model
-from dtree_export.predict.batch import open_stream
-from dtree_export.predict.router import Router
-from dtree_export.support.formatting import counted, named
-from dtree_export.tables.columns import Categories, Numbers
+from dtree_export.model.tree import Model
+from dtree_export.predict.labelled import LabelledRows
+from dtree_export.support.formatting import named
+from dtree_export.tables.columns import Numbers
 from dtree_export.tables.options import TableLike, TableOptions
 
 
@@ -86,50 +83,12 @@ def _named_class(model: Model, given: Value) -> Value:
 def _route(
     model: Model, data: TableLike, unseen: Unseen, weight: str | int | None, options: TableOptions
 ) -> Routed:
-    router, places = Router(model), dict(model.target.positions)
-    parts, rows, answered = [], 0, 0
-    with open_stream(model, data, unseen, options, labels=True, weight=weight) as stream:
-        name = stream.source.name
-        for _, batch in stream.batches:
-            assert batch.labels is not None
-            truth, kept = true_answers(batch.labels, places, name)
-            rows, answered = rows + batch.rows, answered + int(kept.sum())
-            weights = np.ones(batch.rows) if batch.weights is None else batch.weights
-            if not (np.isfinite(weights) & (weights >= 0))[kept].all():
-                raise TableError(f"{name}: each weight in {weight!r} must be a number, 0 or more.")
-            kept &= weights > 0
-            parts.append(
-                (router.route(batch.columns, batch.rows)[kept], truth[kept], weights[kept])
-            )
-    if not sum(len(stops) for stops, _, _ in parts):
-        wanted = "a weight above 0" if answered else f"a true answer in {model.target.name!r}"
-        raise TableError(f"{name} has no row with {wanted}.")
-    stops, truth, weights = map(np.concatenate, zip(*parts, strict=True))
-    for number, why in (
-        (rows - answered, "with no target"),
-        (answered - len(truth), "of weight 0"),
-    ):
-        if number:
-            notice(f"Left out {counted(number, 'row')} {why}.")
-    if not np.isfinite(truth).all():
-        raise TableError(
-            f"{name}: a true answer in {model.target.name!r} is infinite. Mend or remove it."
-        )
-    return Routed(
-        model, model.nodes, stops, list(places), truth, None if weight is None else weights
-    )
-
-
-def true_answers(
-    labels: Numbers | Categories, places: dict[Value, int], name: str
-) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """Return each row's true answer, and whether it has one. New labels join `places`."""
-    if isinstance(labels, Numbers):
-        return labels.cells, ~np.isnan(labels.cells)
-    codes = np.array([places.setdefault(label, len(places)) for label in labels.values])
-    if len(places) > 2 * MAX_CLASSES or math.inf in places or -math.inf in places:
-        raise TableError(
-            f"{name}: the true answers are not classes that this tree could give. "
-            f"Name the right column with {option('target')}."
-        )
-    return codes[labels.codes], labels.codes >= 0
+    rows = LabelledRows(model, data, unseen, options, weight)
+    parts = [
+        (stops, x.target.cells if isinstance(x.target, Numbers) else x.target.codes, x.weights)
+        for stops, x in rows
+    ]
+    stops, truth, weights = zip(*parts, strict=True)
+    weighing = None if weights[0] is None else np.concatenate(weights)
+    joined = np.concatenate(stops), list(rows.labels), np.concatenate(truth)
+    return Routed(model, model.nodes, *joined, weighing)

@@ -81,7 +81,9 @@ def _m_estimate(
 ) -> dict[Value, float] | None:
     """Add m rows that are shared out as the prior is. Weights share out the node's own rows."""
     shares = stats.shares
-    if not shares or not prior:
+    if not shares and stats.size == 0:
+        return dict(prior) if prior else None
+    if not shares or not prior or not m:
         return shares
     rows = stats.size or stats.weight
     own = {x: shares[x] * rows for x in shares} if stats.weights else stats.counts or {}
@@ -177,13 +179,16 @@ class Model:
 
     @property
     def has_probabilities(self) -> bool:
-        return not self.is_stale and all(x.stats.weights or x.stats.counts for x in self.nodes)
+        """A node that no row reached has its parent's."""
+        has_all = all(x.stats.weights or x.stats.counts is not None for x in self.nodes)
+        return has_all and not self.is_stale and bool(self.root.stats.shares)
 
     def probabilities(self, node: Node) -> Mapping[Value, float] | None:
         """Return the probability of each label that has any, if the counts can tell."""
         if self.is_stale:
             return None
-        return self._smoothed[id(node)] if self.smoothing else node.stats.shares
+        is_plain = not self.smoothing and node.stats.size != 0
+        return node.stats.shares if is_plain else self._smoothed[id(node)]
 
     @cached_property
     def _smoothed(self) -> Mapping[int, Mapping[Value, float] | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -86,7 +86,12 @@ def open_stream(
     """
     check_choice("unseen", unseen, get_args(Unseen))
     rules = [_rule(feature, options) for feature in model.used]
-    with open_source(data, options, expectation(model, options)) as source:
+    expected = expectation(model, options)
+    # Only a table that is opened as for training is searched for weights of its own.
+    is_explained = {"weight", "class_weight"} & {*(model.training or ())}
+    if labels and model.root.stats.weights and not is_explained:
+        expected = replace(expected, to_train=True)
+    with open_source(data, options, expected) as source:
         if not source.width and not len(next(source.chunks([])).lines):
             yield Stream(source, [], iter(()))
             return
@@ -105,12 +110,14 @@ def open_stream(
         reader = _ChunkReader(features, None if place is None else matcher(target_rule, place))
         if weight is not None:
             column = as_in_source(model, Column(str(weight), "number"))
-            reader.weight = matcher(_rule(column, options), names.resolve(weight, "weight"))
+            reader.weights.append(matcher(_rule(column, options), names.resolve(weight, "weight")))
+        if labels and source.has_weights:
+            reader.weights.append(matcher(CellRule(Column("{weight}", "number")), source.width))
         if not whole_rows:
             numbers = (each for each in features if each.rule.feature.type == "number")
             source.parse_as.update({str(each.place): each.plain_type for each in numbers})
         every = whole_rows or not source.typed
-        places = range(len(names.all)) if every else sorted({m.place for m in reader.matchers})
+        places = sorted({*range(len(names.all) * every), *(m.place for m in reader.matchers)})
         drift = DriftWatch(model)
 
         def batches() -> Iterator[tuple[Chunk, Batch]]:
@@ -156,13 +163,13 @@ class _ChunkReader:
 
     features: list[Matcher]
     target: Matcher | None
-    weight: Matcher | None = None
+    weights: list[Matcher] = field(default_factory=list)
     tidied: int = 0
     refused: int = 0
 
     @property
     def matchers(self) -> list[Matcher]:
-        return [*self.features, *filter(None, (self.target, self.weight))]
+        return [*self.features, *filter(None, [self.target]), *self.weights]
 
     def read(self, chunk: Chunk) -> Batch:
         # Finding the distinct values of all the columns at once takes every core.
@@ -172,12 +179,13 @@ class _ChunkReader:
         found = [matcher.match(coded) for matcher in self.features]
         self.tidied += _count_any([each.tidied for each in found])
         self.refused += _count_any([each.refused for each in found])
-        labels, weights = (x.match(coded).column if x else None for x in (self.target, self.weight))
+        columns = (matcher.match(coded).column for matcher in self.weights)
+        weights = [column.cells for column in columns if isinstance(column, Numbers)]
         return Batch(
             len(chunk.lines),
             {each.column.name: each.column for each in found},
-            labels=labels,
-            weights=weights.cells if isinstance(weights, Numbers) else None,
+            labels=self.target.match(coded).column if self.target else None,
+            weights=np.prod(weights, axis=0) if weights else None,
         )
 
     def can_answer(self, chunk: Chunk) -> bool:

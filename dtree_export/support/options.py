@@ -33,6 +33,8 @@ class Option(NamedTuple):
     parse: Callable[[Any], Any] | None = None
     # Whether the command has `--no-name` too.
     is_negatable: bool = False
+    # Whether a list's items may hold commas, so that the flag is repeated for each.
+    has_commas: bool = False
     # Whether it shapes the tree, and so is kept under `training` in the file.
     is_recorded: bool = False
     is_in_estimators: bool = False

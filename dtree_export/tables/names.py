@@ -11,6 +11,10 @@ from dtree_export.tables.source import Source, repeated
 from dtree_export.tables.types.spelling import fold_name
 
 
+class IfPresent(str):
+    """A column's name that a saved tree recalls, and that this table need not have."""
+
+
 class Names:
     """The names of a table's columns, in order."""
 

@@ -1,6 +1,7 @@
 """What may stand for a table, and the options of every call that reads one."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Annotated, Any, Protocol, TypedDict
 
 from dtree_export.errors import OptionError, option
@@ -46,6 +47,9 @@ def _decimal(mark: str) -> str:
     return mark
 
 
+COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
+# The file has the target's name in any case.
+_kept = partial(Option, is_recorded=True)
 _Columns = Sequence[str | int] | None
 
 
@@ -61,33 +65,33 @@ class TableOptions(TypedDict, total=False):
     ]
     names: Annotated[
         Sequence[str] | None,
-        Option("The columns' names. The target's may be left off.", metavar="NAMES"),
+        _kept("The columns' names. The target's may be left off.", metavar="NAMES"),
     ]
-    header: Annotated[bool | None, Option("Whether the first row holds names.", is_negatable=True)]
+    header: Annotated[bool | None, _kept("Whether the first row holds names.", is_negatable=True)]
     separator: Annotated[
         str | None,
-        Option("What stands between cells: a character, tab or space.", parse=_separator),
+        _kept("What stands between cells: a character, tab or space.", parse=_separator),
     ]
     encoding: Annotated[
-        str | None, Option("The file's text encoding, such as utf-8 or cp1252.", parse=_encoding)
+        str | None, _kept("The file's text encoding, such as utf-8 or cp1252.", parse=_encoding)
     ]
-    decimal: Annotated[str | None, Option("The decimal mark: . or ,", parse=_decimal)]
+    decimal: Annotated[str | None, _kept("The decimal mark: . or ,", parse=_decimal)]
     missing: Annotated[
         Sequence[str] | None,
-        Option("The markers of a missing cell, in place of the usual ones.", metavar="MARKERS"),
+        _kept("The markers of a missing cell, in place of the usual ones.", metavar="MARKERS"),
     ]
-    sheet: Annotated[str | int | None, Option("A workbook's sheet: a name, or a number from 1.")]
-    ignore: Annotated[_Columns, Option("Columns to leave out.", metavar="COLUMNS")]
+    sheet: Annotated[str | int | None, _kept("A workbook's sheet: a name, or a number from 1.")]
+    ignore: Annotated[_Columns, _kept("Columns to leave out.", metavar="COLUMNS")]
     keep: Annotated[
         _Columns,
-        Option(
+        _kept(
             "Columns to keep although they look like identifiers or dates.",
             metavar="COLUMNS",
             is_in_estimators=True,
         ),
     ]
     categorical: Annotated[
-        _Columns, Option("Columns to read as categories.", metavar="COLUMNS", is_in_estimators=True)
+        _Columns, _kept("Columns to read as categories.", metavar="COLUMNS", is_in_estimators=True)
     ]
-    numeric: Annotated[_Columns, Option("Columns to read as numbers.", metavar="COLUMNS")]
-    keep_case: Annotated[bool | None, Option("Keep values apart that differ in letter case.")]
+    numeric: Annotated[_Columns, _kept("Columns to read as numbers.", metavar="COLUMNS")]
+    keep_case: Annotated[bool | None, _kept("Keep values apart that differ in letter case.")]

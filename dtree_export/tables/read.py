@@ -14,9 +14,9 @@ from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.layout import header
 from dtree_export.tables.layout.header import Expectation
-from dtree_export.tables.names import Names, column_names
+from dtree_export.tables.names import IfPresent, Names, column_names
 from dtree_export.tables.notes import header_notes, note_missing
-from dtree_export.tables.options import TableLike, TableOptions
+from dtree_export.tables.options import COLUMN_LISTS, TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source, per_row
 from dtree_export.tables.types.categories import in_order, merge_spellings
@@ -27,7 +27,6 @@ from dtree_export.tables.types.numbers import marks_of
 from dtree_export.tables.types.parse_context import ParseContext
 from dtree_export.tables.types.spelling import fold_name
 
-_COLUMN_LISTS = ("ignore", "keep", "categorical", "numeric")
 _MOSTLY_EMPTY = 0.8
 _SUBTOTAL = r"(?i)^sub-? ?total|^total \S|\S total$|^zwischensumme|^小计"
 
@@ -68,7 +67,7 @@ def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> b
     """A row that holds a name from the options is a header. Otherwise the columns vote."""
     lists: Mapping[str, Any] = options
     given = [options.get("target"), weight]
-    given += [name for key in ("names", *_COLUMN_LISTS) for name in lists.get(key, ())]
+    given += [name for key in ("names", *COLUMN_LISTS) for name in lists.get(key, ())]
     known = {fold_name(name) for name in given if isinstance(name, str) and not marks_of(name)}
     for place, cell in enumerate(rows[0] if known else ()):
         if cell and fold_name(cell) in known and all(row[place] != cell for row in rows[1:]):
@@ -80,7 +79,7 @@ def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> b
 
 def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _Roles:
     names = column_names(source, options, options.get("target"))
-    ignored, kept, categorical, numeric = (_places(names, options, key) for key in _COLUMN_LISTS)
+    ignored, kept, categorical, numeric = (_places(names, options, key) for key in COLUMN_LISTS)
     weighing = None if weight is None else names.resolve(weight, "weight")
     given = options.get("target")
     asked = {weighing, None if given is None else names.resolve(given, "target")}
@@ -117,7 +116,9 @@ def _roles(source: Source, options: TableOptions, weight: str | int | None) -> _
 
 
 def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
-    return {names.resolve(column, key) for column in options.get(key, ())}
+    given = options.get(key, ())
+    wanted = (x for x in given if not isinstance(x, IfPresent) or names.find(x) is not None)
+    return {names.resolve(column, key) for column in wanted}
 
 
 def _gather(roles: _Roles, context: ParseContext) -> Chunk:

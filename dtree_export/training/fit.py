@@ -1,22 +1,27 @@
 """Trains a tree on a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from dtree_export.errors import OptionError, notice, option
 from dtree_export.evaluate.scoring import score
+from dtree_export.model.columns import as_text
 from dtree_export.model.tree import MAX_DEPTH, Model, Node
 from dtree_export.support.arrays import Ints
 from dtree_export.support.formatting import counted
-from dtree_export.support.options import recorded
+from dtree_export.support.options import only
 from dtree_export.tables.columns import Table
+from dtree_export.training.build.nodes import BuiltTree
 from dtree_export.training.folds import stratified_holdout
 from dtree_export.training.grow.grower import Grower
 from dtree_export.training.learner import Learner
 from dtree_export.training.options import TrainingOptions
+from dtree_export.training.record import DataDigest, recorded_options
+from dtree_export.training.renew.typed_split import pinned_node
 from dtree_export.training.report.progress import Progress
 from dtree_export.training.report.result import Report
 from dtree_export.training.report.sizes import size_table
@@ -30,45 +35,92 @@ _FEWEST_ROWS_TO_FOLD = 10
 
 def fit(
     table: Table,
-    options: TrainingOptions,
+    options: Mapping[str, Any],
     progress: Callable[[float], None] | None = None,
     start: Node | None = None,
 ) -> tuple[Model, Report]:
-    """Return the model and its report. The splits and notes of `start` are kept."""
-    work = Progress(options, progress)
-    learner = Learner(table, options, start, work.watch)
-    grower, held_out = _hold_out(learner.grower, options.get("holdout"))
-    rows, folds = len(grower.rows), options.get("cv") or _DEFAULT_FOLDS
-    is_folded = "cv" in options or options["sizes"]
-    if is_folded and folds > rows:
-        raise OptionError(f"{option('cv', folds)} needs as many rows, and the table has {rows}.")
-    built = learner.learn(grower)
-    size, depth = size_and_depth(grower, built)
-    if depth == MAX_DEPTH != options.get("max_depth"):
-        notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
-
-    honest, by_folds = {}, f"Cross-validated {{}}, {folds} folds"
-    if len(held_out):
-        title = f"Held-out {{}}, {counted(len(held_out), 'row')}"
-        honest[title] = score([routed(grower, built.model, held_out)])
-    if is_folded:
-        honest[by_folds] = cross_validate(learner, grower, folds)
-
-    @cache
-    def summary_with_folds() -> str:
-        scores = cross_validate(learner, replace(grower, watch=lambda level: None), folds)
-        return describe(learner, grower, built, {by_folds: scores})
-
+    """Return the model and its report. The splits, notes and pins of `start` are kept."""
+    training = Training(table, options, progress)
+    if start:
+        training.start_from(start)
+    built = training.learner.learn(training.grower)
     # A start tree may have seen the rows that a fold holds out.
-    folds_anyway = not (honest or start) and rows >= _FEWEST_ROWS_TO_FOLD and work.is_quick
-    report = Report(
-        summary_with_folds if folds_anyway else describe(learner, grower, built, honest),
-        trace=trace(grower, built) if options["trace"] else "",
-        sizes=size_table(learner, grower, folds, size) if options["sizes"] else "",
-        evaluation=next(iter(honest.values()), None),
-    )
-    record = {"algorithm": learner.name, "rows": rows} | recorded(TrainingOptions, options)
-    return replace(built.model, training=record), report
+    return training.finished(training.grower, built, may_fold=not start)
+
+
+class Training:
+    """One training on a table: its learner, its rows and its record.
+
+    `options` are those of training and, for the record, those that read the table.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        options: Mapping[str, Any],
+        progress: Callable[[float], None] | None = None,
+    ) -> None:
+        own = only(TrainingOptions, options)
+        self._work = Progress(own, progress)
+        self.learner = learner = Learner(table, own, watch=self._work.watch)
+        self.grower, self.held_out = _hold_out(learner.grower, own.get("holdout"))
+        rows, self._folds = len(self.grower.rows), own.get("cv") or _DEFAULT_FOLDS
+        self._is_folded = "cv" in own or own["sizes"]
+        if self._is_folded and self._folds > rows:
+            raise OptionError(
+                f"{option('cv', self._folds)} needs as many rows, and the table has {rows}."
+            )
+        if (text := own.get("split")) is not None:
+            self.start_from(
+                pinned_node(text, self.grower.start.model, learner.task, self.grower.rows)
+            )
+        # A table that outgrows the textbook's algorithm is to leave it.
+        is_provisional = own["algorithm"] == "auto" and learner.name != "compact"
+        # A constraint settles the positive class, and must not turn round if that becomes common.
+        if (positive := learner.task.column.positive) is not None:
+            options = {"positive": as_text(positive), **options}
+        self.record: dict[str, Any] = {
+            "algorithm": learner.name,
+            **({"auto": True} if is_provisional else {}),
+            **recorded_options(options, table.source.get("columns", ())),
+            "data": str(DataDigest().add(learner.task.table)),
+            "rows": rows,
+        }
+
+    def start_from(self, root: Node) -> None:
+        """Keep this tree's splits, here and in any folds."""
+        self.grower = replace(self.grower, start=self.grower.start.with_root(root))
+
+    def finished(
+        self, grower: Grower, built: BuiltTree, remarks: Sequence[str] = (), may_fold: bool = False
+    ) -> tuple[Model, Report]:
+        """Return the model that this grower built, with its record, and the report."""
+        learner, folds, options = self.learner, self._folds, self.learner.options
+        size, depth = size_and_depth(grower, built)
+        if depth == MAX_DEPTH != options.get("max_depth"):
+            notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
+        honest, by_folds = {}, f"Cross-validated {{}}, {folds} folds"
+        if len(self.held_out):
+            title = f"Held-out {{}}, {counted(len(self.held_out), 'row')}"
+            honest[title] = score([routed(grower, built.model, self.held_out)])
+        if self._is_folded:
+            honest[by_folds] = cross_validate(learner, self.grower, folds)
+
+        @cache
+        def summary_with_folds() -> str:
+            scores = cross_validate(learner, replace(grower, watch=lambda level: None), folds)
+            return describe(learner, grower, built, {by_folds: scores})
+
+        is_cheap = len(grower.rows) >= _FEWEST_ROWS_TO_FOLD and self._work.is_quick
+        report = Report(
+            summary_with_folds
+            if may_fold and is_cheap and not honest
+            else "\n".join([describe(learner, grower, built, honest), *remarks]),
+            trace=trace(grower, built) if options["trace"] else "",
+            sizes=size_table(learner, self.grower, folds, size) if options["sizes"] else "",
+            evaluation=next(iter(honest.values()), None),
+        )
+        return replace(built.model, training=self.record), report
 
 
 def _hold_out(grower: Grower, share: float | None) -> tuple[Grower, Ints]:

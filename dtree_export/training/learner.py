@@ -47,7 +47,6 @@ class Learner:
         self,
         table: Table,
         options: TrainingOptions,
-        start: Node | None = None,
         watch: Callable[[Level], None] = lambda level: None,
     ) -> None:
         table, task, self.name = _choose_algorithm(table, options)
@@ -71,7 +70,7 @@ class Learner:
         max_depth = options.get("max_depth")
         self.grower = Grower(
             task=self.task,
-            start=StartTree(table, start or Node(0)),
+            start=StartTree(table, Node(0)),
             rows=np.arange(table.rows),
             splitter=_splitter(self.task, algorithm, directions, options.get("min_leaf")),
             score=(self.goal == "probability" and algorithm.risk_score) or algorithm.score,

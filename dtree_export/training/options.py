@@ -95,6 +95,10 @@ class TrainingOptions(TypedDict, total=False):
     max_leaves: Annotated[int | None, _shaping("Keep the best pruning of this size.", least=1)]
     min_leaf: Annotated[int | None, _shaping("The fewest rows that a branch may have.", least=1)]
     prune: Annotated[PrunerName | None, _shaping("How to prune. Default: only compact is pruned.")]
+    split: Annotated[
+        str | None,
+        Option("Pin the root's split, such as 'age <= 45'.", metavar="CONDITION", parse=str),
+    ]
     weight: Annotated[
         str | int | None,
         Option("The column of each row's weight.", metavar="COLUMN", is_recorded=True),

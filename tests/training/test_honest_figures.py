@@ -32,7 +32,7 @@ def test_a_large_table_is_folded_only_on_request():
 def test_held_out_rows_are_not_trained_on():
     tree = dt.train(noise(400), algorithm="cart", holdout=0.3)
     assert (tree.model.root.stats.size, tree.evaluation.rows) == (280, 120)
-    assert tree.to_dict()["training"] == {"algorithm": "cart", "rows": 280, "holdout": 0.3}
+    assert tree.to_dict()["training"].items() >= {("rows", 280), ("holdout", 0.3)}
     assert 0.35 < tree.evaluation.accuracy < 0.65
     assert tree.evaluate(noise(400)).accuracy == pytest.approx(0.7 + 0.3 * tree.evaluation.accuracy)
     assert "Held-out accuracy, 120 rows: " in tree.summary

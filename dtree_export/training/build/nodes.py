@@ -64,6 +64,6 @@ def build_tree(grower: Grower, subtree: Subtree) -> BuiltTree:
     for at, old in reversed(list(enumerate(kept))):
         children = tuple(nodes[start.model.number(child) - 1] for child in old.children)
         shape = old._replace(children=children) if children else nodes[at]
-        nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note)
+        nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note, old.pinned)
     model = replace(start.model, root=nodes[0], target=task.column, smoothing=task.smoothing)
     return BuiltTree(model, subtree, [nodes[at] for at in index.tolist()], stops)

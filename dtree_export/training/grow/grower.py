@@ -76,8 +76,7 @@ class Grower:
         start, origins = self.start, self.origins
         sample = Sample(self.task.target, self.rows, start.stops.take(self.rows), len(start.depth))
         sample = sample.of_nodes(origins)
-        # Nothing can grow for the rows that stop at a split.
-        patience = self.patience * start.is_leaf[origins]
+        patience = self.patience * start.may_grow[origins]
         merit = np.zeros(len(self.task.table.features))
         return Frontier(sample, self.statistics(sample), start.depth[origins], patience, merit)
 

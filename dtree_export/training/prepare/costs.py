@@ -71,6 +71,7 @@ def _balanced(table: Table, cells: Categories) -> dict[Value, float]:
         # Adding in a fixed order gives the same last digit for a shuffled table.
         order = weights.argsort()
         codes, weights = codes[order], weights[order]
-    totals = np.bincount(codes, weights)
-    mean = float(totals.mean())
-    return {x: mean / total for x, total in zip(cells.values, totals.tolist(), strict=True)}
+    totals = np.bincount(codes, weights, len(cells.values))
+    # A saved tree may have a class that this table lacks.
+    mean, pairs = float(totals[totals > 0].mean()), zip(cells.values, totals.tolist(), strict=True)
+    return {x: mean / total for x, total in pairs if total}

@@ -7,12 +7,13 @@ each leaf is compared with those that a change in that one feature can lead to.
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from dtree_export.errors import OptionError
 from dtree_export.model.paths import NodePath, outline
+from dtree_export.model.tree import Model
 from dtree_export.model.value_sets import Interval, intersection, is_empty, known
 from dtree_export.support.arrays import Flags
 from dtree_export.training.build.nodes import BuiltTree
@@ -22,19 +23,35 @@ from dtree_export.training.prepare.constraints import Directions
 
 def crossing_splits(grower: Grower, built: BuiltTree, directions: Directions) -> Flags:
     """Flag the splits to drop. Of two leaves that cross, the one that costs less to lose goes."""
-    tree = _Tree(built, directions)
+    subtree, arrays = built.subtree, built.subtree.tree
+    loss = arrays.weight * arrays.impurity
+    gain = np.zeros(len(loss))
+    for level in arrays.levels:
+        gain[level.nodes] = loss[level.nodes] - level.sum_children(loss)
+    places = zip(built.nodes, subtree.remains.nonzero()[0].tolist(), strict=True)
+    grown = {id(node): (at, float(gain[at])) for node, at in places if subtree.is_inner[at]}
+    tree = _Tree(built.model, directions, grown)
     dropped = tree.drop_crossings()
     tree.restore(dropped)
-    flags = np.zeros(len(built.subtree.is_split), bool)
+    flags = np.zeros(len(subtree.is_split), bool)
     flags[[place for path, place in tree.grown.items() if path not in tree.is_split]] = True
     return flags
+
+
+def crossings(model: Model, directions: Directions) -> Iterator[tuple[NodePath, NodePath]]:
+    """Yield each end of a finished tree that crosses another, with that other."""
+    tree = _Tree(model, directions, {})
+    ends = (path for path in tree.paths if path not in tree.is_split)
+    return ((end, rival) for end in ends if (rival := tree._rival(end)))
 
 
 class _Tree:
     """A tree that is being pruned. An end is a leaf, or the rows that stop at a split."""
 
-    def __init__(self, built: BuiltTree, directions: Directions) -> None:
-        model, subtree, arrays = built.model, built.subtree, built.subtree.tree
+    def __init__(
+        self, model: Model, directions: Directions, grown: Mapping[int, tuple[int, float]]
+    ) -> None:
+        """`grown` has the place and the gain of each split that may go, by its node's `id`."""
         self.directions, self.features = directions, model.by_name
         self.paths = [path for path in outline(model, every_stop=True) if path.is_reached]
         self.children: dict[NodePath, list[NodePath]] = {path: [] for path in self.paths}
@@ -49,20 +66,12 @@ class _Tree:
             elif path.parent:
                 self.answer[path] = self.answer[path.parent]
         self.is_split = {path for path in self.paths if self.children[path]}
-        places = dict(zip(map(id, built.nodes), subtree.remains.nonzero()[0].tolist(), strict=True))
         # The splits that may go, which the start tree's may not, by their place in the arrays.
-        self.grown = {
-            path: places[id(path.node)]
-            for path in self.paths
-            if path in self.is_split
-            and id(path.node) in places
-            and subtree.is_inner[places[id(path.node)]]
+        own = {
+            x: grown[id(x.node)] for x in self.paths if x in self.is_split and id(x.node) in grown
         }
-        loss = arrays.weight * arrays.impurity
-        gain = np.zeros(len(loss))
-        for level in arrays.levels:
-            gain[level.nodes] = loss[level.nodes] - level.sum_children(loss)
-        self.gain = {path: float(gain[place]) for path, place in self.grown.items()}
+        self.grown = {path: place for path, (place, _) in own.items()}
+        self.gain = {path: gain for path, (_, gain) in own.items()}
         # What each split and those still below it gain, and the range of the answers below it.
         self.worth = {path: self.gain.get(path, 0) for path in self.paths}
         self.least, self.most = dict(self.answer), dict(self.answer)

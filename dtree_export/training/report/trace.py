@@ -43,7 +43,7 @@ def trace(grower: Grower, built: BuiltTree) -> str:
     paths = [path for path in outline(model) if not path.is_stop]
     numbers = np.zeros(len(tree.loss), int)  # 0 for a node that is not told of
     numbers[subtree.remains] = [model.number(node) for node in built.nodes]
-    numbers[: tree.roots] *= grower.start.is_leaf[grower.origins]
+    numbers[: tree.roots] *= grower.start.may_grow[grower.origins]
     impurities = dict(zip(numbers.tolist(), _unscaled(grower, tree.impurity), strict=True))
     tables = {}
 

@@ -91,28 +91,7 @@ class Classification(Task):
             order = weights.take(rows).argsort()
             amounts = np.column_stack([np.ones(len(rows)), weights.take(rows[order])])
             keys, sums = _merged(keys[order], amounts)
-        node, label, sums = _summed_upwards(keys, sums, classes, parent=parent, depth=depth)
-        chosen = choose_labels(
-            node,
-            label,
-            sums,
-            parent=parent,
-            depth=depth,
-            costs=self.costs,
-            smoothing=self.smoothing,
-        )
-        starts, names = is_run_start(node).nonzero()[0], np.array(self.classes, object)
-
-        def by_label(amounts: Iterable[Any]) -> list[dict[Any, Any]]:
-            pairs = zip(names.take(label).tolist(), amounts, strict=True)
-            return [dict(islice(pairs, size)) for size in run_lengths(starts, len(node)).tolist()]
-
-        # Twelve digits drop the noise of float arithmetic: 0.3, not 0.30000000000000004.
-        totals = (tidy_number(float(f"{total:.12g}")) for total in sums[:, -1])
-        weighed = repeat(None) if weights is None else by_label(totals)
-        stats = map(Stats, by_label(sums[:, 0].astype(int).tolist()), weighed)
-        leaves = map(Node, names.take(chosen[node[starts]]).tolist(), stats)
-        return dict(zip(node[starts].tolist(), leaves, strict=True))
+        return class_leaves(self.column, self.smoothing, keys, sums, parent=parent, depth=depth)
 
     def predictions(self, nodes: Iterable[Node]) -> Ints:
         codes = {label: code for code, label in enumerate(self.classes)}
@@ -141,6 +120,35 @@ class Classification(Task):
             return losses
 
         return brier
+
+
+def class_leaves(
+    column: Column, smoothing: float, keys: Ints, sums: Floats, *, parent: Ints, depth: Ints
+) -> dict[int, Node]:
+    """Return nodes as leaves, given the rows, and any weight, of each `stop * classes + label`."""
+    costs = np.array([column.costs.get(label, 1) for label in column.values], float)
+    node, label, sums = _summed_upwards(keys, sums, len(costs), parent=parent, depth=depth)
+    chosen = choose_labels(
+        node,
+        label,
+        sums,
+        parent=parent,
+        depth=depth,
+        costs=costs / costs.max(),
+        smoothing=smoothing,
+    )
+    starts, names = is_run_start(node).nonzero()[0], np.array(column.values, object)
+
+    def by_label(amounts: Iterable[Any]) -> list[dict[Any, Any]]:
+        pairs = zip(names.take(label).tolist(), amounts, strict=True)
+        return [dict(islice(pairs, size)) for size in run_lengths(starts, len(node)).tolist()]
+
+    # Twelve digits drop the noise of float arithmetic: 0.3, not 0.30000000000000004.
+    totals = (tidy_number(float(f"{total:.12g}")) for total in sums[:, -1])
+    weighed = repeat(None) if sums.shape[1] == 1 else by_label(totals)
+    stats = map(Stats, by_label(sums[:, 0].astype(int).tolist()), weighed)
+    leaves = map(Node, names.take(chosen[node[starts]]).tolist(), stats)
+    return dict(zip(node[starts].tolist(), leaves, strict=True))
 
 
 def _with_own_classes(sample: Sample) -> tuple[Sample, Ints]:

@@ -1,0 +1,102 @@
+"""Streams the rows of a table that have a true answer, with the node at which each stops."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree_export.errors import TableError, notice, option
+from dtree_export.model.columns import Value
+from dtree_export.model.interpreter import Unseen
+from dtree_export.model.tree import MAX_CLASSES, Model
+from dtree_export.predict.batch import open_stream
+from dtree_export.predict.router import Router
+from dtree_export.support.arrays import Flags, Ints
+from dtree_export.support.formatting import counted
+from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
+from dtree_export.tables.options import TableOptions
+
+
+class LabelledRows:
+    """Yields each batch's stops, and its rows as a table of the features that the tree splits on.
+
+    Rows with no true answer or no weight are left out. `labels` has the tree's classes, and then
+    any others so far.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        data: Any,
+        unseen: Unseen,
+        options: TableOptions,
+        weight: str | int | None,
+    ) -> None:
+        self._model, self._weight = model, weight
+        self._opening = open_stream(model, data, unseen, options, labels=True, weight=weight)
+        self.labels = dict(model.target.positions)
+        self.names: list[str] = []
+
+    def __iter__(self) -> Iterator[tuple[Ints, Table]]:
+        router, rows, answered, used = Router(self._model), 0, 0, 0
+        with self._opening as stream:
+            name, self.names = stream.source.name, stream.names
+            for _, batch in stream.batches:
+                assert batch.labels is not None
+                truth, kept = self._truth(batch.labels, name)
+                rows, answered = rows + batch.rows, answered + int(kept.sum())
+                if (weights := batch.weights) is not None:
+                    if not (np.isfinite(weights) & (weights >= 0))[kept].all():
+                        where = "braces" if self._weight is None else repr(self._weight)
+                        raise TableError(
+                            f"{name}: each weight in {where} must be a number, 0 or more."
+                        )
+                    kept &= weights > 0
+                    weights = weights[kept]
+                if kept.any():
+                    used += int(kept.sum())
+                    features = tuple(_where(column, kept) for column in batch.columns.values())
+                    stops = router.route(batch.columns, batch.rows)[kept]
+                    yield stops, Table(features, _where(truth, kept), weights)
+        if not used:
+            target = self._model.target.name
+            wanted = "a weight above 0" if answered else f"a true answer in {target!r}"
+            raise TableError(f"{name} has no row with {wanted}.")
+        for number, why in ((rows - answered, "with no target"), (answered - used, "of weight 0")):
+            if number:
+                notice(f"Left out {counted(number, 'row')} {why}.")
+
+    def _truth(self, labels: TypedColumn, name: str) -> tuple[TypedColumn, Flags]:
+        truth, known = true_answers(labels, self.labels, name)
+        if not isinstance(labels, Numbers):
+            return Categories(labels.name, truth, tuple(self.labels)), known
+        if np.isinf(truth).any():
+            raise TableError(
+                f"{name}: a true answer in {labels.name!r} is infinite. Mend or remove it."
+            )
+        return labels, known
+
+
+def true_answers(
+    labels: Numbers | Categories, places: dict[Value, int], name: str
+) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """Return each row's true answer, and whether it has one. New labels join `places`."""
+    if isinstance(labels, Numbers):
+        return labels.cells, ~np.isnan(labels.cells)
+    codes = np.array([places.setdefault(label, len(places)) for label in labels.values])
+    if len(places) > 2 * MAX_CLASSES or math.inf in places or -math.inf in places:
+        raise TableError(
+            f"{name}: the true answers are not classes that this tree could give. "
+            f"Name the right column with {option('target')}."
+        )
+    return codes[labels.codes], labels.codes >= 0
+
+
+def _where(column: TypedColumn, kept: Flags) -> TypedColumn:
+    if kept.all():
+        return column
+    if isinstance(column, Numbers):
+        return Numbers(column.name, column.cells[kept])
+    return Categories(column.name, column.codes[kept], column.values)

@@ -1,0 +1,1 @@
+"""Renews a saved tree on a new table: `refit`, and `train` from a tree."""
