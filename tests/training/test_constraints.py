@@ -93,6 +93,15 @@ def test_a_constraint_that_the_tree_already_meets_changes_nothing(regression):
     assert "never falls with x0, and never rises with x1." in bound.summary
 
 
+def test_a_constrained_feature_is_put_off_if_its_leaves_would_cross():
+    rng = np.random.default_rng(0)
+    x = rng.random((3, 3000))
+    target = 2.2 * x[0] + 2 * x[1] + 2 * x[2] + rng.normal(0, 0.1, 3000)
+    tree = train(x, target, increasing="x0")
+    assert train(x, target).model.root.split.feature == "x0" != tree.model.root.split.feature
+    assert np.var(tree.predict(x.T) - target) < 0.1 * np.var(target)
+
+
 def test_the_direction_is_that_of_the_positive_class():
     x, target = [range(90)], ["good"] * 60 + ["bad"] * 30
     assert train(x, target, increasing="x0").leaves == 2

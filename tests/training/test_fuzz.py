@@ -44,6 +44,12 @@ def test_each_node_holds_the_rows_that_reach_it(seed, monkeypatch):
     scale = rng.choice([1, 1e300, 1e-300])
     target = [f"c{int(x * classes) % classes}" if classes else x * scale for x in noise]
     weights = [10 ** rng.uniform(-9, 9) for _ in target] if rng.random() < 0.3 else None
+    options = {"goal": rng.choice([None, "label", "probability"])}
+    if classes and rng.random() < 0.4:
+        options["cost"] = {target[0]: 10 ** rng.uniform(-30, 30)}
+    is_number = not isinstance(features[0][0], str)
+    if is_number and (not classes or len(set(target)) == 2) and rng.random() < 0.6:
+        options[rng.choice(["increasing", "decreasing"])] = "x0"
     tree = train(
         features,
         target,
@@ -55,6 +61,7 @@ def test_each_node_holds_the_rows_that_reach_it(seed, monkeypatch):
         max_leaves=rng.choice([None, None, 5]),
         cv=2 if rows > 1 and rng.random() < 0.3 else None,
         trace=rng.random() < 0.3,
+        **options,
     )
     model = dt.load(tree.to_json()).model
     reached = Counter({id(model.root): rows})
