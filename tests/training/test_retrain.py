@@ -81,6 +81,17 @@ def test_a_planted_rule_is_found_and_the_rest_stays(table):
     assert "Kept 3 of 3 splits:\n  Node 3 " in tree.summary
 
 
+def test_a_rule_in_most_of_the_rows_leaves_the_splits_above_it():
+    table = curved(2000).with_columns(y=pl.when(pl.nth(0) <= 0.8).then(pl.lit("b")).otherwise("y"))
+    old = dt.train(table)
+    is_turned = (pl.nth(0) <= 0.8) & (pl.nth(3) > 0)
+    table = table.with_columns(y=pl.when(is_turned).then(pl.lit("a")).otherwise("y"))
+    new = dt.train(table, from_=old)
+    assert splits(dt.train(table))[0] != splits(old)[0] == splits(new)[0]
+    assert splits(new)[2:] == splits(old)[1:]
+    assert set(new.predict(table.filter(is_turned))) == {"a"}
+
+
 def test_a_poor_split_goes_unless_it_is_pinned_or_leads_to_a_pin():
     poor = with_threshold(TREE, 5, 40)
     assert splits(dt.train(TABLE, from_=poor)) == splits(TREE)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtree_export.model.tree import Model, Node, Stats
-from dtree_export.support.arrays import TIE, Floats, Ints
+from dtree_export.support.arrays import TIE, Flags, Floats, Ints
 from dtree_export.training.grow.grower import Grower
 from dtree_export.training.grow.start_tree import route
 from dtree_export.training.learner import Learner
@@ -31,9 +31,9 @@ _EVIDENCE = 0.75
 # Rows can be replaced with no change in the counts, so at least this share counts as new. That
 # caps the margin at about five standard errors.
 _LEAST_NEW = 0.02
-# Once most of a node's rows are in repaired parts, little is left to protect, and repairs that
-# were each picked for their fit flatter it. It must then beat the rival, by this many times f.
-_PATCHWORK = 2
+# Repairs that were each picked for their fit flatter a subtree, and leave less of it to protect. So
+# the margin falls by this many times f times the share of its rows that are in repaired parts.
+_PATCHWORK = 4
 # A leaf is worth having if it saves this share of what the whole tree does, beyond the loss of so
 # many rows, which is about what the best of many splits saves by chance.
 _WORTHY_SHARE, _CHANCE_ROWS = 0.02, 10
@@ -44,7 +44,7 @@ class _Fitted:
 
     def __init__(self, model: Model, grower: Grower) -> None:
         self.model = model
-        stops = route(model, grower.task.table, grower.rows)
+        self.stops = stops = route(model, grower.task.table, grower.rows)
         self.losses = row_losses(grower.task, grower.rows, stops)
         self._order = stops.argsort(kind="stable")
         self._starts = np.append(0, np.bincount(stops, minlength=len(model.nodes)).cumsum())
@@ -93,19 +93,22 @@ def review(
         if rival is None or (added := rival.leaves - sizes[id(node)]) > spare:
             continue
         gains = losses.take(places) - rival.losses
-        repaired = float(is_repaired.take(places).mean()) if len(places) else 0
-        margin = _margin(new_shares[number], repaired) * math.sqrt((gains**2).sum())
+        own = new_shares.take(kept.stops.take(places))
+        margin = _margin(own, is_repaired.take(places)) * math.sqrt((gains**2).sum())
         if number in doomed or gains.sum() - price * added > margin + TIE * rival.losses.sum():
             grafts[number], sizes[id(node)], spare = rival.node, rival.leaves, spare - added
             losses[places], is_repaired[places] = rival.losses, True
     return grafted(old, grafts)
 
 
-def _margin(new: float, repaired: float) -> float:
-    """Return the standard errors by which a rival must win."""
-    new = max(new, _LEAST_NEW)
-    margin = _EVIDENCE * (1 - new) / math.sqrt(new) * (1 - repaired)
-    return margin - _PATCHWORK * new * (repaired > 0.5)
+def _margin(new_shares: Floats, is_repaired: Flags) -> float:
+    """Return the standard errors by which a rival must win, given these facts of a node's rows."""
+    if not len(new_shares):
+        return 0
+    # News in one region is no reason to change the parts that still stand.
+    standing = new_shares if is_repaired.all() else new_shares[~is_repaired]
+    new = max(float(standing.mean()), _LEAST_NEW)
+    return _EVIDENCE * (1 - new) / math.sqrt(new) - _PATCHWORK * new * float(is_repaired.mean())
 
 
 def _rivals(learner: Learner, grower: Grower, kept: _Fitted) -> tuple[dict[int, _Rival], float]:
@@ -162,17 +165,14 @@ def _price(fitted: _Fitted, grower: Grower) -> float:
     return max(float(min(min(links, default=0), ceiling)), 0)
 
 
-def _new_shares(old: Model, kept: Model, age: float) -> dict[int, float]:
-    """Return the share of each node's rows that the old counts of its leaves cannot account for."""
-    surplus: dict[int, float] = {}
-    shares = {}
-    for number in range(len(kept.nodes), 0, -1):
-        before, node = _counts(old.nodes[number - 1].stats), kept.nodes[number - 1]
-        own = sum(max(rows - age * before.get(x, 0), 0) for x, rows in _counts(node.stats).items())
-        surplus[id(node)] = max(own, sum(surplus[id(child)] for child in node.children))
-        # A tree without counts, such as a textbook's, says nothing of what is new.
-        is_known = old.root.stats.size is not None
-        shares[number] = min(surplus[id(node)] / (node.stats.size or 1), 1) * is_known
+def _new_shares(old: Model, kept: Model, age: float) -> Floats:
+    """Return the share of each node's rows that its old counts cannot account for."""
+    shares = np.zeros(len(kept.nodes))
+    # A tree without counts, such as a textbook's, says nothing of what is new.
+    for at, node in enumerate(kept.nodes if old.root.stats.size else ()):
+        before, now = _counts(old.nodes[at].stats), _counts(node.stats)
+        surplus = sum(max(rows - age * before.get(x, 0), 0) for x, rows in now.items())
+        shares[at] = surplus / (node.stats.size or 1)
     return shares
 
 
