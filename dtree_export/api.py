@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from dtree_export import outputs
 from dtree_export.codegen.options import CodeOptions, DialectOptions
 from dtree_export.diff.options import DiffOptions
-from dtree_export.errors import Fault, InvalidTreeError, OptionError, check_choice
-from dtree_export.evaluate.options import EvaluationOptions
+from dtree_export.errors import Fault, InvalidTreeError, OptionError, check_choice, option
+from dtree_export.evaluate.options import EvaluationOptions, WeightOptions
 from dtree_export.formats.dtree.document import to_document
 from dtree_export.formats.dtree.printer import to_json
 from dtree_export.formats.dtree.schema import schema_text
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
     from dtree_export.diff.report import Diff
     from dtree_export.evaluate.evaluation import Evaluation
+    from dtree_export.evaluate.evidence import Evidence
     from dtree_export.predict.explain import Explanation
     from dtree_export.verify.verdict import Verdict
 
@@ -67,7 +68,7 @@ class _VerifyOptions(DialectOptions, TableOptions):
     pass
 
 
-class _SaveOptions(ReplaceOptions, CodeOptions, PictureOptions):
+class _SaveOptions(ReplaceOptions, CodeOptions, PictureOptions, WeightOptions, TableOptions):
     pass
 
 
@@ -340,6 +341,7 @@ class Tree:
         *paths: PathLike,
         to: str | None = None,
         row: Row | None = None,
+        data: TableLike | None = None,
         **options: Unpack[_SaveOptions],
     ) -> None:
         """Write the tree as JSON, code or pictures. All the files are written, or none.
@@ -348,11 +350,15 @@ class Tree:
             paths: The files. Each one's suffix names what it gets.
             to: As for `export`, where a suffix does not tell.
             row: A row whose path is marked in the pictures.
+            data: A table with the true answers, for a page's evidence. Default: the rows of
+                `holdout=`, if training had it.
         """
         if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
             raise OptionError('Name each file to save, as in save("tree.json", "predict.py").')
         if row is not None:
             interpreter.check_row(self.model, row, "fallback")
+        has_page = any(outputs.form_of(path, to) == "html" for path in paths)
+        evidence = self._evidence(data, has_page, options)
         contents = {}
         for path in paths:
             form = outputs.form_of(path, to)
@@ -360,14 +366,30 @@ class Tree:
             if form in outputs.PICTURES:
                 from dtree_export.render.pictures import render
 
-                contents[path] = render(self.model, form, row=row, **only(PictureOptions, options))
+                picture = only(PictureOptions, options)
+                contents[path] = render(self.model, form, row=row, evidence=evidence, **picture)
             else:
                 contents[path] = self.export(form, path=path, **only(CodeOptions, options)).encode()
         files.write_all(contents)
 
+    def _evidence(
+        self, data: TableLike | None, has_page: bool, options: _SaveOptions
+    ) -> Evidence | None:
+        table = only(TableOptions, options)
+        if data is None:
+            if given := [*table, *only(WeightOptions, options)]:
+                raise OptionError(f"{option(given[0])} is about a table. Add {option('data')}.")
+            return self.report.made_evidence() if has_page else None
+        if not has_page:
+            raise OptionError(f"{option('data')} is for a page. Name a file that ends in .html.")
+        from dtree_export.evaluate.table import table_evidence
+
+        return table_evidence(self.model, data, options.get("weight"), table)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling the nodes themselves would overflow the stack on a deep tree.
-        return _unpickled, (self.to_json(), self.report._replace(summary=self.summary))
+        report = self.report._replace(summary=self.summary, evidence=self.report.made_evidence())
+        return _unpickled, (self.to_json(), report)
 
     def __str__(self) -> str:
         return self.show()

@@ -5,7 +5,7 @@ from dtree_export.cli.deliver import AsJson, Outputs, check_outputs, deliver
 from dtree_export.cli.shared import DataPath, ModelPath, check_one_stream
 from dtree_export.codegen.options import CodeOptions
 from dtree_export.outputs import ReplaceOptions
-from dtree_export.render.options import FontOptions
+from dtree_export.render.options import LookOptions
 from dtree_export.tables.options import TableOptions
 from dtree_export.training.renew.options import RefitOptions
 
@@ -15,7 +15,7 @@ def refit(
     data: DataPath,
     edits: RefitOptions,
     code: CodeOptions,
-    font: FontOptions,
+    look: LookOptions,
     replace: ReplaceOptions,
     table: TableOptions,
     output: Outputs = None,
@@ -31,4 +31,4 @@ def refit(
     old = api.load(model)
     check_outputs(output, data, old, model, **replace)
     tree = old.refit(data, **edits, **table)
-    deliver(tree, output, {**code, **font, **replace}, as_json=as_json, is_renewed=True)
+    deliver(tree, output, {**code, **look, **replace}, as_json=as_json, is_renewed=True)

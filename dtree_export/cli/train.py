@@ -10,7 +10,7 @@ from dtree_export.cli.progress import progress_bar
 from dtree_export.cli.shared import DataPath, check_one_stream
 from dtree_export.codegen.options import CodeOptions
 from dtree_export.outputs import ReplaceOptions
-from dtree_export.render.options import FontOptions
+from dtree_export.render.options import LookOptions
 from dtree_export.tables.options import TableOptions
 from dtree_export.training.options import TrainingOptions
 
@@ -19,7 +19,7 @@ def train(
     data: DataPath,
     training: TrainingOptions,
     code: CodeOptions,
-    font: FontOptions,
+    look: LookOptions,
     replace: ReplaceOptions,
     table: TableOptions,
     from_: Annotated[
@@ -42,4 +42,4 @@ def train(
     check_outputs(output, data, old, from_, **replace)
     with progress_bar("Training") as progress:
         tree = api.train(data, from_=old, progress=progress, **training, **table)
-    deliver(tree, output, {**code, **font, **replace}, as_json=as_json, is_renewed=old is not None)
+    deliver(tree, output, {**code, **look, **replace}, as_json=as_json, is_renewed=old is not None)

@@ -130,12 +130,17 @@ def _label(score: ClassScore) -> str:
     return visible(as_text(score.label))
 
 
-def _class_lines(scores: Evaluation) -> list[str]:
+def class_cells(scores: Evaluation) -> list[list[str]]:
+    """Return the table of classes, or of the largest, as texts with its titles first."""
     shown = list(scores.classes)
-    if rest := max(0, len(shown) - _MOST_LISTED):
+    if len(shown) > _MOST_LISTED:
         shown = sorted(shown, key=lambda score: -score.rows)[:_MOST_LISTED]
     table = [[_label(s), f"{s.rows:,}", _share(s.precision), _share(s.recall)] for s in shown]
-    lines = aligned([["class", "rows", "precision", "recall"], *table], "<>>>")
+    return [["class", "rows", "precision", "recall"], *table]
+
+
+def _class_lines(scores: Evaluation) -> list[str]:
+    lines, rest = aligned(class_cells(scores), "<>>>"), max(0, len(scores.classes) - _MOST_LISTED)
     return lines + [f"… and {rest:,} more, which --json lists"] * bool(rest)
 
 
@@ -147,10 +152,17 @@ def _confusion_lines(scores: Evaluation) -> list[str]:
         lines = aligned([["true \\ predicted", *labels], *table], "<" + ">" * len(labels))
         if width(lines[0]) <= _WIDEST_MATRIX:
             return lines
+    table = mistake_cells(scores)
+    title = "The most frequent mistakes (--json has the whole matrix):"
+    return [title, *aligned(table, "<<>")] if len(table) > 1 else []
+
+
+def mistake_cells(scores: Evaluation) -> list[list[str]]:
+    """Return the most frequent mistakes, as texts with their titles first."""
+    labels = [_label(score) for score in scores.classes]
     mistakes = np.array(scores.confusion)  # (classes, classes)
     np.fill_diagonal(mistakes, 0)
     worst = np.argsort(-mistakes, axis=None, kind="stable")[:_MOST_LISTED]
     places = zip(*np.unravel_index(worst, mistakes.shape), strict=True)
     table = [[labels[a], labels[b], f"{mistakes[a, b]:,}"] for a, b in places if mistakes[a, b]]
-    lines = aligned([["true", "predicted", "rows"], *table], "<<>")
-    return ["The most frequent mistakes (--json has the whole matrix):", *lines] if table else []
+    return [["true", "predicted", "rows"], *table]

@@ -34,8 +34,21 @@ class LeafScore:
 
 
 def leaf_lines(leaves: Sequence[LeafScore]) -> list[str]:
-    labels = {leaf.label for leaf in leaves}
-    is_regression, only = None in labels, leaves[0].label if len(labels) == 1 else None
+    return [f"{leaf_title(leaves)}:", *aligned(leaf_cells(leaves), "><>>>>>><", capped=(1,))]
+
+
+def leaf_title(leaves: Sequence[LeafScore]) -> str:
+    label = leaves[0].label
+    if label is None:
+        return "By leaf, the mean"
+    is_shared = all(leaf.label == label for leaf in leaves)
+    what = visible(as_text(label)) if is_shared else "each leaf's own answer"
+    return f"By leaf, the rate of {what}"
+
+
+def leaf_cells(leaves: Sequence[LeafScore]) -> list[list[str]]:
+    """Return the table as texts, with its titles first."""
+    is_regression = leaves[0].label is None
 
     def rate(number: float | None) -> str:
         if number is None:
@@ -59,9 +72,7 @@ def leaf_lines(leaves: Sequence[LeafScore]) -> list[str]:
         ]
         for leaf in leaves
     ]
-    what = "each leaf's own answer" if only is None else visible(as_text(only))
-    title = "By leaf, the mean:" if is_regression else f"By leaf, the rate of {what}:"
-    return [title, *aligned(table, "><>>>>>><", capped=(1,))]
+    return table
 
 
 def leaf_csv(leaves: Sequence[LeafScore]) -> str:

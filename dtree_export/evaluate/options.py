@@ -14,7 +14,13 @@ def _requirements(texts: list[str]) -> list[str]:
     return texts
 
 
-class EvaluationOptions(TypedDict, total=False):
+class WeightOptions(TypedDict, total=False):
+    weight: Annotated[
+        str | int | None, Option("The column of each row's weight.", metavar="COLUMN")
+    ]
+
+
+class EvaluationOptions(WeightOptions, total=False):
     require: Annotated[
         Sequence[str] | None,
         Option(
@@ -22,9 +28,6 @@ class EvaluationOptions(TypedDict, total=False):
             metavar="CONDITIONS",
             parse=_requirements,
         ),
-    ]
-    weight: Annotated[
-        str | int | None, Option("The column of each row's weight.", metavar="COLUMN")
     ]
     by_leaf: Annotated[
         bool,

@@ -1,13 +1,17 @@
 """Scores a tree on a table that has the true answers."""
 
 import math
+import os
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from dtree_export.errors import OptionError, notice, option
 from dtree_export.evaluate.by_leaf import leaf_scores
 from dtree_export.evaluate.evaluation import Evaluation
+from dtree_export.evaluate.evidence import Evidence, cells_of, gather
 from dtree_export.evaluate.options import EvaluationOptions
 from dtree_export.evaluate.requirements import parse_requirement
 from dtree_export.evaluate.scoring import Routed, score
@@ -17,8 +21,10 @@ from dtree_export.model.figures import STALE
 from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import Model
 from dtree_export.predict.labelled import LabelledRows
+from dtree_export.support.arrays import Ints
+from dtree_export.support.files import STANDARD_INPUT
 from dtree_export.support.formatting import named
-from dtree_export.tables.columns import Numbers
+from dtree_export.tables.columns import Numbers, Table
 from dtree_export.tables.options import TableLike, TableOptions
 
 
@@ -28,13 +34,27 @@ def evaluate(
     """Score a tree on the rows that have a true answer, and some weight."""
     given = wanted.get("positive")
     positive = model.positive if given is None else _named_class(model, given)
-    routed = _route(model, data, unseen, wanted.get("weight"), options)
+    rows = LabelledRows(model, data, unseen, options, wanted.get("weight"))
+    routed = _joined(model, rows, rows.labels)
     if model.is_stale:
         notice(STALE)
     scores = _with_leaf_shift(score([routed]), routed)
     unmet = [_shortfall(text, scores, positive) for text in wanted.get("require") or ()]
     leaves = leaf_scores(routed, positive) if wanted["by_leaf"] else ()
     return replace(scores, leaves=leaves, unmet=tuple(filter(None, unmet)))
+
+
+def table_evidence(
+    model: Model, data: TableLike, weight: str | int | None, options: TableOptions
+) -> Evidence:
+    """Sum up a tree on a table, for its page."""
+    rows = LabelledRows(model, data, "fallback", options, weight)
+    batches = list(rows)
+    parts = [cells_of(table.features, slice(None)) for _, table in batches]
+    cells = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    is_file = isinstance(data, str | os.PathLike) and data != STANDARD_INPUT
+    name = Path(str(data)).name if is_file else None
+    return gather(_joined(model, batches, rows.labels), cells, "table", name)
 
 
 def _with_leaf_shift(scores: Evaluation, routed: Routed) -> Evaluation:
@@ -80,15 +100,13 @@ def _named_class(model: Model, given: Value) -> Value:
     return label
 
 
-def _route(
-    model: Model, data: TableLike, unseen: Unseen, weight: str | int | None, options: TableOptions
-) -> Routed:
-    rows = LabelledRows(model, data, unseen, options, weight)
+def _joined(model: Model, batches: Iterable[tuple[Ints, Table]], labels: Iterable[Value]) -> Routed:
+    """`labels` is read last, as reading the batches adds to it."""
     parts = [
         (stops, x.target.cells if isinstance(x.target, Numbers) else x.target.codes, x.weights)
-        for stops, x in rows
+        for stops, x in batches
     ]
     stops, truth, weights = zip(*parts, strict=True)
     weighing = None if weights[0] is None else np.concatenate(weights)
-    joined = np.concatenate(stops), list(rows.labels), np.concatenate(truth)
+    joined = np.concatenate(stops), list(labels), np.concatenate(truth)
     return Routed(model, model.nodes, *joined, weighing)

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 
-from dtree_export.model.columns import as_text
+from dtree_export.model.columns import Value, as_text
 from dtree_export.model.tree import Model, Node
-from dtree_export.support.formatting import counted, percent, visible
+from dtree_export.support.formatting import counted, listed, percent, visible
 
 STALE = "The tree's rules were edited after its rows were counted. Renew its figures with `refit`."
+WEIGHTED = "The tree is weighted: answers and percentages go by weight, not by rows."
 
 
 def answer(model: Model, node: Node) -> str:
@@ -18,6 +19,18 @@ def answer(model: Model, node: Node) -> str:
     near = [x for x in others[max(at - 1, 0) : at + 2] if x != number and not node.children]
     tries = (n for n in range(6, 17) if all(rounded(x, n) != rounded(number, n) for x in near))
     return rounded(number, next(tries, 17))
+
+
+def grounds(model: Model, node: Node) -> str:
+    """Write what an answer rests on, to follow it: `as for 84% of 540 training rows`."""
+    if not node.stats.size:
+        return ""
+    rows = counted(node.stats.size, "training row")
+    if model.is_regression:
+        text = f"from {rows}" + f" with a spread of {spread(node)}" * bool(spread(node))
+    else:
+        text = f"as for {purity(node)}{' by weight' * bool(node.stats.weights)} of {rows}"
+    return text + ", counted before the rules were edited" * model.is_stale
 
 
 def rounded(number: float, digits: int = 6) -> str:
@@ -41,6 +54,12 @@ def rate(model: Model, node: Node) -> str:
     return percent(share, digits=int(0 < share < 0.0995))
 
 
+def share_of(share: str, label: Value) -> str:
+    """Write `32% no`, or `32% are 1` where the label would run into the number."""
+    name = visible(as_text(label))
+    return f"{share} {name}" if name[:1].isalpha() else f"{share} are {name}"
+
+
 def quality(model: Model, node: Node) -> str:
     """Write the one figure that goes with a node: its spread, its rate, or else its purity."""
     if model.is_regression:
@@ -52,6 +71,11 @@ def quality_title(model: Model) -> str:
     if model.positive is not None:
         return f"rate of {visible(as_text(model.positive))}"
     return "spread" if model.is_regression else "purity"
+
+
+def costs(model: Model) -> str:
+    each = [f"{visible(as_text(x))} {rounded(cost, 3)}" for x, cost in model.target.costs.items()]
+    return f"Answers weigh the cost of missing each class: {listed(each)}."
 
 
 def leaves(number: int) -> str:

@@ -23,6 +23,13 @@ def importance(model: Model) -> tuple[str, dict[str, float]]:
     return measure, {name: totals[name] / whole for name in ranked}
 
 
+def ignored(model: Model) -> list[str]:
+    """Return the features, and the training table's other columns, that no split asks for."""
+    taken = {model.target.name, *(feature.name for feature in model.used)}
+    names = dict.fromkeys([*model.source_columns, *model.by_name])
+    return [name for name in names if name not in taken]
+
+
 def _gain(node: Node, scale: float) -> float:
     """Both falls are the children's squared distances from their parent, times their weight."""
     _, parent = _mean(node, scale)

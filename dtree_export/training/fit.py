@@ -27,7 +27,7 @@ from dtree_export.training.report.result import Report
 from dtree_export.training.report.sizes import size_table
 from dtree_export.training.report.summary import describe, size_and_depth
 from dtree_export.training.report.trace import trace
-from dtree_export.training.report.validation import cross_validate, routed
+from dtree_export.training.report.validation import cross_validate, holdout_evidence, routed
 
 _DEFAULT_FOLDS = 5
 _FEWEST_ROWS_TO_FOLD = 10
@@ -119,6 +119,7 @@ class Training:
             trace=trace(grower, built) if options["trace"] else "",
             sizes=size_table(learner, self.grower, folds, size) if options["sizes"] else "",
             evaluation=next(iter(honest.values()), None),
+            evidence=holdout_evidence(grower, built.model, self.held_out),
         )
         return replace(built.model, training=self.record), report
 

@@ -9,24 +9,27 @@ const KEYS = {
   End: () => moveTo(shown.at(-1)),
   Enter: () => toggle(current),
   " ": () => toggle(current),
-  "+": () => zoom(1.25),
-  "=": () => zoom(1.25),
-  "-": () => zoom(0.8),
-  0: () => fit(),
 };
+const ZOOMS = { "+": () => zoom(1.25), "=": () => zoom(1.25), "-": () => zoom(0.8), 0: () => fit() };
+const isNarrow = matchMedia("(max-width: 800px)");
 
-view.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in KEYS)) return;
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, select")) return;
+  if (key in ZOOMS && view.clientWidth) ZOOMS[key]();
+  else if (!view.contains(target) || !(key in KEYS)) return;
+  else if (event.shiftKey && key in PANS) pan(...PANS[key]);
+  else KEYS[key]();
   event.preventDefault();
-  if (event.shiftKey && event.key in PANS) pan(...PANS[event.key]);
-  else KEYS[event.key]();
 });
 
 view.addEventListener("focusin", (event) => {
-  if (event.target.matches(":focus-visible")) bringIntoSight(current);
+  if (event.target.matches(".card:focus-visible") && !grip) bringIntoSight(current);
 });
 
 view.addEventListener("wheel", (event) => {
+  // On a narrow screen the page itself scrolls.
+  if (isNarrow.matches && !event.ctrlKey) return;
   event.preventDefault();
   const box = view.getBoundingClientRect();
   const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
@@ -34,10 +37,10 @@ view.addEventListener("wheel", (event) => {
   zoom(Math.exp(-pixels / (event.ctrlKey ? 100 : 500)), event.clientX - box.left, event.clientY - box.top);
 }, { passive: false });
 
-let grip = null;
 view.addEventListener("pointerdown", (event) => {
   if (event.button || !event.isPrimary) return;
-  grip = { x: event.clientX, y: event.clientY, travel: 0, node: event.target.closest(".card")?.node };
+  grip = { x: event.clientX, y: event.clientY, travel: 0, target: event.target };
+  view.focus({ preventScroll: true });
   view.setPointerCapture(event.pointerId);
 });
 view.addEventListener("pointermove", (event) => {
@@ -47,13 +50,21 @@ view.addEventListener("pointermove", (event) => {
   pan(x, y);
 });
 view.addEventListener("pointerup", () => {
-  if (grip?.node && grip.travel < 5) toggle((current = grip.node));
+  const node = grip?.travel < 8 && grip.target.closest(".card")?.node;
+  if (!node) return;
+  select((current = node));
+  if (!node.isOpen || grip.target === node.less) toggle(node);
 });
-view.addEventListener("lostpointercapture", () => (grip = null));
+view.addEventListener("lostpointercapture", () => {
+  grip = null;
+  schedule();
+});
 
-byId("zoom-in").onclick = KEYS["+"];
-byId("zoom-out").onclick = KEYS["-"];
-byId("fit").onclick = KEYS[0];
-byId("unfold").onclick = () => foldTo(Infinity);
+byId("zoom-in").onclick = ZOOMS["+"];
+byId("zoom-out").onclick = ZOOMS["-"];
+byId("fit").onclick = ZOOMS[0];
+byId("up").onclick = () => pan(0, view.clientHeight / 2);
+byId("down").onclick = () => pan(0, -view.clientHeight / 2);
+byId("unfold").onclick = unfoldAll;
 byId("fold").onclick = () => foldTo(1);
 new ResizeObserver(schedule).observe(view);

@@ -3,85 +3,33 @@ const view = byId("view");
 const canvas = byId("edges");
 const cards = byId("cards");
 const pen = canvas.getContext("2d");
-const LINE = 17, CURVE = 48, GAP = 10, MARGIN = 24, LEGIBLE = 0.3;
+const MARGIN = 20;
+// Below the first scale a card is only a block of colour. What the page shows by itself has the second.
+const DETAILED = 0.3, LEGIBLE = 0.85;
 const camera = { x: 0, y: 0, scale: 1 };
 let shown = [], extent = { width: 0, height: 0 };
-let lit = new Set(), current = root, drawn = new Set(), isScheduled = false;
-
-const widths = new Map();
-function widthOf(lines, font) {
-  const measure = (line) => {
-    const key = `${font} ${line}`;
-    if (!widths.has(key)) {
-      pen.font = `${font} system-ui, sans-serif`;
-      widths.set(key, pen.measureText(line).width);
-    }
-    return widths.get(key);
-  };
-  return Math.ceil(Math.max(0, ...lines.map(measure)));
-}
-
-function measure(node) {
-  node.width = Math.max(widthOf(node.title, "bold 14px"), widthOf(node.details, "12px"), 56) + 20;
-  node.height = (node.title.length + node.details.length) * LINE + (node.bar.length ? 13 : 0) + 10;
-  node.tagWidth = widthOf(node.edge, "14px") + 20;
-}
+let lit = new Set(), openedForPath = new Set(), current = root, drawn = new Set(), isScheduled = false;
+// The pointer that is dragging the tree, if one is.
+let grip = null;
 
 const openChildren = (node) => (node.isOpen ? node.children : []);
 
-// Each subtree gets a band of its own, so nothing can overlap.
 function layOut() {
-  shown = [];
-  for (const stack = [root]; stack.length; ) {
-    const node = stack.pop();
-    if (!node.width) measure(node);
-    node.order = shown.push(node) - 1;
-    for (const child of openChildren(node).toReversed()) stack.push(child);
-  }
-  for (const node of shown.toReversed()) {
-    node.below = openChildren(node).reduce((sum, child) => sum + child.band, 0);
-    node.band = Math.max(node.below, Math.max(node.height, node.edge.length * LINE) + GAP);
-  }
-  root.x = root.top = 0;
-  for (const node of shown) {
-    const tags = openChildren(node).reduce((most, child) => Math.max(most, child.tagWidth), 0);
-    let top = node.top + (node.band - node.below) / 2;
-    for (const child of openChildren(node)) {
-      Object.assign(child, { top, x: node.x + node.width + CURVE + tags });
-      top += child.band;
-    }
-  }
-  for (const node of shown.toReversed()) {
-    const children = openChildren(node), room = Math.max(node.height, node.edge.length * LINE) / 2;
-    const [first, last] = children.length ? [children[0].y, children.at(-1).y] : [node.top, node.top + node.band];
-    // Midway between children that lie screens apart, a node would be alone in an empty window.
-    const middle = last - first > 1600 ? first : (first + last) / 2;
-    node.y = Math.min(Math.max(middle, node.top + room), node.top + node.band - room);
-  }
-  const right = (node) => node.x + node.width + (node.children.length && !node.isOpen ? 100 : 0);
-  extent = { width: shown.reduce((most, node) => Math.max(most, right(node)), 0), height: root.band };
+  extent = arrange(root, openChildren);
+  shown = extent.placed;
   while (shown[current.order] !== current) current = current.parent;
   schedule();
 }
 
-function cardOf(node) {
-  const card = element("div", `card ${node.kind}`, element("b", "", node.title.join("\n")));
-  if (node.details.length) card.append(element("small", "", node.details.join("\n")));
-  if (node.bar.length) {
-    const parts = node.bar.map(([colour, stripe, share]) => {
-      const part = swatch(colour, stripe);
-      part.style.width = `${share * 100}%`;
-      return part;
-    });
-    card.append(element("div", "bar", ...parts));
-  }
-  if (node.parent) card.append(element("div", "tag", node.edge.join("\n")));
+function treeItemOf(node) {
+  const card = cardOf(node);
   if (node.kind === "split") {
-    node.more = element("div", "more", `+ ${node.leaves.toLocaleString("en")} ${node.leaves === 1 ? "leaf" : "leaves"}`);
-    card.append(node.more);
+    node.more = element("div", "more", `+ ${counted(node.leaves, "leaf", "leaves")}`);
+    node.less = Object.assign(element("div", "less", "−"), { title: "Fold", ariaHidden: true });
+    card.append(node.more, node.less);
   }
   const what = node.kind === "split" ? `split on ${features[node.split].name}` : node.answer;
-  Object.assign(card, {
+  return Object.assign(card, {
     node,
     role: "treeitem",
     ariaLabel: [`${node.condition}: ${what}`, ...node.details].join(", "),
@@ -89,13 +37,6 @@ function cardOf(node) {
     ariaPosInSet: node.position,
     ariaSetSize: node.parent ? node.parent.children.length : 1,
   });
-  Object.assign(card.style, {
-    width: `${node.width}px`,
-    height: `${node.height}px`,
-    background: node.fill,
-    borderColor: node.outline,
-  });
-  return card;
 }
 
 function placeCards(inSight) {
@@ -103,31 +44,46 @@ function placeCards(inSight) {
   const wanted = new Set([...inSight, current]);
   for (const node of drawn) if (!wanted.has(node)) node.card.remove();
   for (const node of wanted) {
-    const card = (node.card ??= cardOf(node));
+    const card = (node.card ??= treeItemOf(node));
     if (!card.isConnected) cards.append(card);
-    card.style.left = `${node.x}px`;
-    card.style.top = `${node.y - node.height / 2}px`;
+    place(card, node);
+    card.ariaSelected = node === selected;
     card.tabIndex = node === current ? 0 : -1;
     card.classList.toggle("lit", lit.has(node));
     if (node.more) card.ariaExpanded = node.more.hidden = Boolean(node.isOpen);
+    if (node.less) node.less.hidden = !node.isOpen;
   }
   drawn = wanted;
   cards.style.transform = `translate(${camera.x}px, ${camera.y}px) scale(${camera.scale})`;
 }
 
 function drawEdge(node, colour) {
-  const { parent } = node, start = parent.x + parent.width, middle = start + CURVE / 2;
-  pen.beginPath();
-  pen.moveTo(start, parent.y);
-  pen.bezierCurveTo(middle, parent.y, middle, node.y, start + CURVE - 4, node.y);
-  pen.lineTo(node.x, node.y);
   pen.strokeStyle = colour;
   pen.lineWidth = Math.max(node.flow * 1.2, 1 / camera.scale);
-  pen.stroke();
+  pen.stroke(new Path2D(edgeOf(node)));
+}
+
+// However the camera was moved, the nearest card is in the window. A drag may cross a gap first.
+function keepInSight() {
+  const { x, y, scale } = camera, inset = 2 * MARGIN;
+  const shortfall = (from, to, room) => Math.max(inset - to, Math.min(room - inset - from, 0));
+  const pull = (left, right, top, bottom) => [
+    shortfall(left * scale + x, right * scale + x, view.clientWidth),
+    shortfall(top * scale + y, bottom * scale + y, view.clientHeight),
+  ];
+  let best = grip ? pull(0, extent.width, 0, extent.height) : [Infinity, 0];
+  for (const node of grip ? [] : shown) {
+    const middle = node.x + node.width / 2, own = pull(middle, middle, node.y, node.y);
+    if (Math.hypot(...own) < Math.hypot(...best)) best = own;
+  }
+  camera.x += best[0];
+  camera.y += best[1];
 }
 
 function draw() {
   isScheduled = false;
+  if (!view.clientWidth) return;
+  keepInSight();
   const { x, y, scale } = camera, ratio = devicePixelRatio;
   const top = -y / scale, bottom = (view.clientHeight - y) / scale;
   const left = -x / scale, right = (view.clientWidth - x) / scale;
@@ -142,15 +98,15 @@ function draw() {
   for (const node of edges) if (lit.has(node)) drawEdge(node, "#1b2430");
   const inSight = shown.filter(
     (node) =>
-      isBetween(node.y, node.y, Math.max(node.height, node.edge.length * LINE)) &&
-      node.x + node.width + 100 > left &&
+      isBetween(node.y, node.y, breadthOf(node)) &&
+      node.x + node.width + MORE > left &&
       node.x - node.tagWidth < right,
   );
-  for (const node of scale < LEGIBLE ? inSight : []) {
-    pen.fillStyle = node.outline;
+  for (const node of scale < DETAILED ? inSight : []) {
+    pen.fillStyle = data.labels.length ? node.outline : node.fill;
     pen.fillRect(node.x, node.y - node.height / 2, node.width, node.height);
   }
-  placeCards(scale < LEGIBLE ? [] : inSight);
+  placeCards(scale < DETAILED ? [] : inSight);
 }
 
 function schedule() {
@@ -187,9 +143,10 @@ function fit(least = 1e-6) {
 
 function bringIntoSight(node) {
   if (!view.clientWidth) return;
-  if (camera.scale < LEGIBLE) camera.scale = 0.8;
+  if (camera.scale < LEGIBLE) zoom(LEGIBLE / camera.scale);
   const { x, y, scale } = camera;
-  const nudge = (start, end, room) => Math.max(MARGIN - start, Math.min(room - MARGIN - end, 0));
+  // Where both ends cannot show, the end wins: the card matters more than its tag.
+  const nudge = (start, end, room) => Math.min(room - MARGIN - end, Math.max(MARGIN - start, 0));
   const middle = node.y * scale + y, half = (node.height * scale) / 2;
   const isFar = middle < -view.clientHeight || middle > 2 * view.clientHeight;
   pan(
@@ -200,6 +157,7 @@ function bringIntoSight(node) {
 
 function moveTo(node) {
   current = node ?? current;
+  select(current);
   bringIntoSight(current);
   draw();
   current.card.focus({ preventScroll: true });
@@ -212,48 +170,76 @@ function refold(anchor) {
   pan(0, (before - anchor.y) * camera.scale);
 }
 
+// Shows a node's children and, as far as there is room, the node too.
+function showChildren(node) {
+  const { children } = node, room = view.clientHeight - 2 * MARGIN;
+  const reach = (child) => Math.abs(child.y - children[0].y) + child.height;
+  const last = children.findLast((child) => reach(child) * Math.max(camera.scale, LEGIBLE) < room);
+  for (const each of [node, last ?? children[0], children[0]]) bringIntoSight(each);
+}
+
 function toggle(node) {
+  if (!node.children.length) return;
   node.isOpen = !node.isOpen;
-  node.isOpenForPath = false;
+  openedForPath.delete(node);
   refold(node);
+  if (node.isOpen) showChildren(node);
 }
 
 function foldTo(depth) {
-  for (const node of nodes) Object.assign(node, { isOpen: node.depth < depth, isOpenForPath: false });
+  for (const node of nodes) node.isOpen = node.depth < depth;
+  openedForPath.clear();
   layOut();
-  fit(0.6);
+  fit(LEGIBLE);
+}
+
+function unfoldAll() {
+  const first = shown.find((node) => node.children.length && !node.isOpen);
+  foldTo(Infinity);
+  if (first && fittingScale() < LEGIBLE) showChildren(first);
 }
 
 // The most levels, one at least, that fit in the window at a size that is easy to read.
 function legibleDepth() {
   for (let depth = 1; ; depth++) {
     foldTo(depth + 1);
-    if (fittingScale() < 0.7) return depth;
+    if (fittingScale() < LEGIBLE) return depth;
     if (shown.length === nodes.length) return depth + 1;
   }
 }
 
 // Shows as much of the lit path as stays legible, and always its end.
 function frame(end) {
+  if (fittingScale() >= LEGIBLE) return fit();
   const heights = [...lit].map((node) => node.y);
   const top = Math.min(...heights) - 60, height = Math.max(...heights) + 60 - top;
   const width = end.x + end.width, room = view.clientWidth - 2 * MARGIN;
-  const scale = Math.max(Math.min(room / width, view.clientHeight / height, 1.25), 0.5);
+  const scale = Math.max(Math.min(room / width, view.clientHeight / height, 1.25), LEGIBLE);
   camera.scale = scale;
   camera.x = MARGIN + (room - width * scale) / 2;
   camera.y = view.clientHeight / 2 - (top + height / 2) * scale;
   bringIntoSight(end);
 }
 
+function unlight() {
+  lit = new Set();
+  schedule();
+}
+
 // Marks the path from the root to a node, or nothing. What the last path unfolded folds again.
 function light(end) {
-  for (const node of lit) if (node.isOpenForPath) node.isOpen = node.isOpenForPath = false;
-  lit = new Set();
+  for (const node of openedForPath) node.isOpen = false;
+  openedForPath.clear();
+  unlight();
   for (let node = end; node; node = node.parent) {
     lit.add(node);
-    if (node !== end && !node.isOpen) node.isOpen = node.isOpenForPath = true;
+    if (node === end || node.isOpen) continue;
+    node.isOpen = true;
+    openedForPath.add(node);
   }
   refold(root);
   if (end) current = end;
-  if (end && view.clientWidth) frame(end);
+  if (!view.clientWidth) return;
+  if (end) frame(end);
+  else fit(LEGIBLE);
 }

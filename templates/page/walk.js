@@ -1,6 +1,6 @@
 // The tree, and the walk from a row to its answer. Labels reach the page only as text.
 const data = JSON.parse(document.getElementById("data").textContent);
-const { nodes, features } = data;
+const { nodes, features, evidence } = data;
 const root = nodes[0];
 
 for (const node of nodes) {
@@ -53,9 +53,15 @@ function element(tag, className, ...children) {
 }
 
 function swatch(colour, stripe) {
-  const made = element("i");
+  const made = element("i", "swatch");
   made.style.background = stripe
     ? `linear-gradient(${colour} 37%, ${stripe} 37% 63%, ${colour} 63%)`
     : colour;
   return made;
 }
+
+const figure = (number) => number?.toLocaleString("en") ?? "";
+const counted = (number, noun, plural = `${noun}s`) => `${figure(number)} ${number === 1 ? noun : plural}`;
+const alphabetical = new Intl.Collator("en", { numeric: true }).compare;
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const legendOf = (entries) => element("ul", "legend", ...entries.map(([looks, name]) => element("li", "", swatch(...looks), name)));

@@ -94,6 +94,44 @@ def test_edges_are_as_wide_as_their_rows_and_bars_as_their_classes():
     assert [share for _, share in own.bar] == [10 / 150, 140 / 150]
 
 
+def test_the_positive_class_is_warm_and_the_shade_follows_the_rate():
+    def warmth(document):
+        fills = [card.fill for card in scene(dt.load(document).model, None, None).cards]
+        return [int(fill[1:3], 16) - int(fill[5:], 16) for fill in fills]
+
+    # The rates of no are 32%, 7%, 48%, 83% and 19%.
+    root, own, rest, poor, rich = warmth(loans())
+    assert own < rich < root < rest < 0 < poor
+    costly = loans()
+    costly["target"]["costs"] = {"no": 9}
+    assert [x > 0 for x in warmth(costly)] == [True, False, True, True, True]
+
+
+def test_a_title_and_colours_are_taken():
+    svg = render(LOANS.model, "svg", title="Who repays", colors=["NO=red", "yes=#0a0"]).decode()
+    assert all(x in svg for x in (">Who repays<", ">Predicts repaid", '"#ff0000"', '"#00aa00"'))
+    dark = scene(trees.regression().model, None, None, colours={"high": "#000000"}).cards
+    assert [(card.fill, card.ink) for card in dark[1:]] == [
+        ("#f0f6fc", INK),
+        ("#000000", "#ffffff"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tree", "colors", "message"),
+    [
+        (LOANS, {"noo": "red"}, "has no class 'noo'"),
+        (LOANS, {"no": "gren"}, "Did you mean 'green'"),
+        (LOANS, {"no": '#fff"/>'}, "There is no colour"),
+        (LOANS, "red", "each class once"),
+        (trees.regression(), {"no": "red"}, "has no classes"),
+    ],
+)
+def test_a_bad_colour_is_refused(tree, colors, message):
+    with pytest.raises(dt.DtreeError, match=message):
+        tree.plot(colors=colors)
+
+
 def test_long_names_are_whole():
     assert "W" * 200 in "".join(texts(trees.SHAPES["long names"]()))
 

@@ -19,6 +19,7 @@ _CONDITION = Style(10.5, INK)
 _CAPTION = Style(10, SOFT_INK)
 _DETAIL = Style(9, SOFT_INK)
 _MARGIN, _PADDING, _GAP, _BAR, _STEM = 18.0, 6.0, 8.0, 6.0, 7.0
+_CHIP = 20.0
 _LEAST_CARD, _LEAST_SHEET = 56.0, 300.0
 # A tree stays upright unless it would be much larger that way, seen in a window of this shape.
 _WINDOW = (1100.0, 900.0)
@@ -102,7 +103,10 @@ class _Painter:
     def card_size(self, card: Card) -> Point:
         title, details = self.extent(card.title, _TITLE), self.extent(card.details, _DETAIL)
         height = title[1] + details[1] + (_BAR + 3 if card.bar else 0) + 2 * _PADDING - 2
-        return max(title[0] + 2 * _PADDING + 2, details[0] + 2 * _PADDING, _LEAST_CARD), height
+        chip = 2 * _CHIP * bool(card.chip)
+        return max(
+            title[0] + chip + 2 * _PADDING + 2, details[0] + 2 * _PADDING, _LEAST_CARD
+        ), height
 
     def tag_size(self, card: Card) -> Point:
         width, height = self.extent(card.edge, _CONDITION)
@@ -119,10 +123,16 @@ class _Painter:
         self.rectangles.append(
             box._replace(fill=card.fill, outline=outline, line_width=stroke, is_dashed=is_dashed)
         )
-        style = _TITLE._replace(colour=SOFT_INK) if card.kind == "hidden" else _TITLE
+        style = _TITLE._replace(colour=card.ink, is_bold=card.kind != "hidden")
         below = self.write(card.title, style, x + width / 2, y + _PADDING - 2, centred=True)
-        self.write(card.details, _DETAIL, x + width / 2, below, centred=True)
+        self.write(card.details, _DETAIL._replace(colour=card.ink), x + width / 2, below, True)
         x, room = x + _PADDING, width - 2 * _PADDING
+        if card.chip:
+            self.swatch(card.chip, x, y + _PADDING, _CHIP - 4, 11)
+        if card.bar:
+            # A white rim keeps the bar apart from a fill of its own colour.
+            top = y + height - _PADDING - _BAR
+            self.swatch(Swatch(PAPER), x - 1, top - 1, room + 2, _BAR + 2)
         for swatch, share in card.bar:
             self.swatch(swatch, x, y + height - _PADDING - _BAR, share * room, _BAR)
             x += share * room

@@ -33,7 +33,7 @@ def to_dot(scene: Scene) -> str:
         "digraph tree {",
         f"  graph [label={_dot_text([scene.title, *scene.captions])}, labelloc=t, ordering=out, "
         f'rankdir={"LR" if _is_wide(scene) else "TB"}, fontname="Helvetica"];',
-        f'  node [shape=box, fontname="Helvetica", fontcolor="{INK}"];',
+        '  node [shape=box, fontname="Helvetica"];',
         f'  edge [arrowhead=none, fontname="Helvetica", fontcolor="{INK}"];',
     ]
     styles = {"split": "filled", "leaf": "filled,rounded"}
@@ -42,7 +42,8 @@ def to_dot(scene: Scene) -> str:
         lines.append(
             f"  n{index} [label={_dot_text([*card.title, *card.details])}, "
             f'style="{styles.get(card.kind, "filled,rounded,dashed")}", '
-            f'fillcolor="{card.fill}", color="{colour}", penwidth={width}];'
+            f'fillcolor="{card.fill}", fontcolor="{card.ink}", color="{colour}", '
+            f"penwidth={width}];"
         )
         if card.parent is not None:
             lines.append(
@@ -69,7 +70,7 @@ def to_mermaid(scene: Scene) -> str:
         colour, width = _outline(card)
         dashes = ",stroke-dasharray:4 3" if card.kind in ("stop", "hidden") else ""
         styles.append(
-            f"  style n{index} fill:{card.fill},color:{INK},stroke:{colour},"
+            f"  style n{index} fill:{card.fill},color:{card.ink},stroke:{colour},"
             f"stroke-width:{width}px{dashes}"
         )
         if card.parent is not None:

@@ -1,7 +1,7 @@
 """What a picture says, whatever draws it: a card for each node that it has room for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -20,7 +20,7 @@ from dtree_export.render.picture.palette import (
     Bar,
     Palette,
     Swatch,
-    blend,
+    ink_on,
     palette_for,
 )
 from dtree_export.render.text.wrapping import wrap
@@ -32,6 +32,7 @@ LEGIBLE_DEPTH = 30
 MOST_BRANCHES = 50
 MOST_CARDS = 5000
 _COLUMNS = 24
+_LONGEST_WORD = 48
 
 _Item = NodePath | list[NodePath]
 
@@ -50,6 +51,12 @@ class Card:
     fill: str = PAPER
     outline: str = SOFT_INK
     is_lit: bool = False
+    # A swatch before the title.
+    chip: Swatch | None = None
+
+    @property
+    def ink(self) -> str:
+        return ink_on(self.fill)
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,8 @@ class Scene:
 
 def lines(text: str) -> tuple[str, ...]:
     """Wrap a text for a card. A long one gets longer lines, to stay a block and not a column."""
-    return tuple(wrap(text, max(_COLUMNS, round(math.sqrt(8 * width(text))))))
+    word = min(max(map(width, text.split(" "))), _LONGEST_WORD)
+    return tuple(wrap(text, max(_COLUMNS, word, round(math.sqrt(8 * width(text))))))
 
 
 def _edge(path: NodePath) -> tuple[str, ...]:
@@ -89,7 +97,7 @@ def _details(model: Model, path: NodePath) -> tuple[str, ...]:
         return ("no branch", *(parts if path.rows else ()))
     parts = [" · ".join([f"#{model.number(node)}", *parts])]
     if model.positive is not None and node.stats.shares:
-        parts.append(f"{figures.rate(model, node)} {visible(as_text(model.positive))}")
+        parts.append(figures.share_of(figures.rate(model, node), model.positive))
     elif not node.children:
         parts.append(figures.quality(model, node))
     elif model.is_regression:
@@ -105,19 +113,19 @@ def card(model: Model, path: NodePath, palette: Palette, parent: int | None) -> 
     details = _details(model, path) + (() if path.is_reached else ("never reached",))
     bar = () if path.is_stop else palette.bar(node)
     thickness = _width(model, path.rows)
-    base = Card(parent, "split", _edge(path), (), details, bar=bar, edge_width=thickness)
+    fill = PAPER if path.is_stop else palette.fill(node)
+    base = Card(parent, "split", _edge(path), (), details, bar, thickness, fill)
     if not path.is_end:
         return replace(base, title=lines(visible(node.split.feature if node.split else "")))
     if path.is_cut:
         hidden = f"+ {figures.leaves(node.leaves)}"
         return replace(base, kind="hidden", title=(hidden,), outline=LINE)
-    colour = palette.colour(node)
     return replace(
         base,
         kind="stop" if path.is_stop else "leaf",
         title=lines(figures.answer(model, node)),
-        fill=PAPER if path.is_stop else blend(PAPER, colour, 0.2),
-        outline=colour,
+        outline=palette.colour(node),
+        chip=palette.chip(node),
     )
 
 
@@ -126,10 +134,11 @@ def _width(model: Model, rows: int | None) -> float:
     return 1.5 if rows is None or not total else 1 + 13 * min(rows / total, 1)
 
 
-def summary(model: Model) -> str:
-    """Return the line under the title."""
+def summary(model: Model, *, is_titled: bool = False) -> str:
+    """Return the line under the title. It names the target if the title does not."""
     size = model.root.stats.size
-    parts = [figures.leaves(model.leaves), f"depth {model.depth}"]
+    parts = [f"Predicts {visible(model.target.name)}"] * is_titled
+    parts += [figures.leaves(model.leaves), f"depth {model.depth}"]
     parts += [] if size is None else [counted(size, "training row")]
     parts += ["the rules were edited: these figures are stale until a refit"] * model.is_stale
     return " · ".join(
@@ -148,10 +157,16 @@ def checked_row(model: Model, row: Row) -> Checked:
     return checked
 
 
-def scene(model: Model, depth: int | None, row: Row | None) -> Scene:
+def scene(
+    model: Model,
+    depth: int | None,
+    row: Row | None,
+    title: str | None = None,
+    colours: Mapping[str, str] | None = None,
+) -> Scene:
     """Choose what to draw: down to `depth`, or as deep as stays legible and along `row`."""
     trail: list[NodePath] = []
-    captions = [summary(model)]
+    captions = [summary(model, is_titled=bool(title))]
     if row is not None:
         explainer, checked = Explainer(model), checked_row(model, row)
         trail = explainer.trail(checked)
@@ -160,7 +175,7 @@ def scene(model: Model, depth: int | None, row: Row | None) -> Scene:
     limit = legible_depth(model) if depth is None else depth
     drawn = _drawn(model, trail, limit, LEGIBLE_DEPTH if depth is None else depth)
     paths = [item for item, _ in drawn if isinstance(item, NodePath)]
-    palette = palette_for(model, (path.node for path in paths if path.is_end))
+    palette = palette_for(model, (path.node for path in paths if path.is_end), colours)
     cards = [
         replace(card(model, item, palette, parent), is_lit=_is_on(trail, item))
         if isinstance(item, NodePath)
@@ -173,7 +188,7 @@ def scene(model: Model, depth: int | None, row: Row | None) -> Scene:
             f"{figures.leaves(model.leaves)} hidden. "
             "See more with --depth, or all in an .html page."
         )
-    return Scene(visible(model.target.name), tuple(captions), palette.legend(), cards)
+    return Scene(visible(title or model.target.name), tuple(captions), palette.legend(), cards)
 
 
 def legible_depth(model: Model) -> int:

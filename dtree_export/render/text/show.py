@@ -2,14 +2,16 @@
 
 import heapq
 
+from dtree_export.errors import OptionError, option
 from dtree_export.model import conditions, figures
 from dtree_export.model.columns import as_text
 from dtree_export.model.paths import NodePath, outline
 from dtree_export.model.tree import Model, Node
 from dtree_export.model.value_sets import CategorySet, count_known
+from dtree_export.render.text.importances import importance_text
 from dtree_export.render.text.wrapping import wrap
 from dtree_export.support.alignment import BOLD, DIM, Styled, aligned, paint
-from dtree_export.support.formatting import listed, visible
+from dtree_export.support.formatting import visible
 
 _TREE_COLUMNS = 64
 _LEAST_COLUMNS = 32
@@ -21,9 +23,21 @@ _UNSEEN_MARK = " *"
 
 
 def show(
-    model: Model, *, rules: bool = False, depth: int | None = None, colour: bool = False
+    model: Model,
+    *,
+    rules: bool = False,
+    importance: bool = False,
+    depth: int | None = None,
+    colour: bool = False,
 ) -> str:
     """Return the tree as text, down to `depth`. With `colour`, it has ANSI escapes."""
+    if importance:
+        if rules or depth is not None:
+            raise OptionError(
+                f"{option('importance', True)} is of the whole tree. "
+                f"Leave out {option('rules' if rules else 'depth')}."
+            )
+        return importance_text(model, colour)
     paths = list(outline(model, depth))
     lines = (_rules if rules else _tree)(model, paths, colour)
     notes = [paint(note, DIM, colour) for note in _notes(model, paths, rules)]
@@ -135,12 +149,9 @@ def _notes(model: Model, paths: list[NodePath], rules: bool) -> list[str]:
     if not rules and any(map(_takes_unseen, paths)):
         notes.append("* Under --unseen fallback, a value that the tree has not seen goes here.")
     if any(path.node.stats.weights for path in paths):
-        notes.append("The tree is weighted: answers and percentages go by weight, not by rows.")
-    if costs := model.target.costs:
-        named = [
-            f"{visible(as_text(label))} {figures.rounded(cost, 3)}" for label, cost in costs.items()
-        ]
-        notes.append(f"Answers weigh the cost of missing each class: {listed(named)}.")
+        notes.append(figures.WEIGHTED)
+    if model.target.costs:
+        notes.append(figures.costs(model))
     if any(path.is_cut for path in paths):
         notes.append(
             f"Shown to depth {max(path.depth for path in paths)} of {model.depth}. "

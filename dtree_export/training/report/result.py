@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from dtree_export.evaluate.evaluation import Evaluation
+    from dtree_export.evaluate.evidence import Evidence
 
 
 class Report(NamedTuple):
@@ -15,3 +16,8 @@ class Report(NamedTuple):
     trace: str = ""
     sizes: str = ""
     evaluation: Evaluation | None = None
+    # Of the held-out rows, made only if a page is written.
+    evidence: Evidence | Callable[[], Evidence] | None = None
+
+    def made_evidence(self) -> Evidence | None:
+        return self.evidence() if callable(self.evidence) else self.evidence

@@ -1,11 +1,13 @@
 """Scores the training recipe on rows that it did not see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from dtree_export.evaluate.evaluation import Evaluation
+from dtree_export.evaluate.evidence import Evidence, cells_of, gather
 from dtree_export.evaluate.scoring import Routed, score
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.arrays import Ints
@@ -26,6 +28,15 @@ def with_truth(
 def routed(grower: Grower, model: Model, rows: Ints) -> Routed:
     """Send some of the table's rows down a tree."""
     return with_truth(grower, model, rows, model.nodes, route(model, grower.task.table, rows))
+
+
+def holdout_evidence(grower: Grower, model: Model, rows: Ints) -> Callable[[], Evidence] | None:
+    """Return what sums up the held-out rows for a page, so that only a page pays for that."""
+    if not len(rows):
+        return None
+    used = {feature.name for feature in model.used}
+    columns = (column for column in grower.task.table.features if column.name in used)
+    return cache(partial(gather, routed(grower, model, rows), cells_of(columns, rows), "holdout"))
 
 
 def fold_growers(grower: Grower, folds: int) -> Iterator[tuple[Grower, Ints]]:
