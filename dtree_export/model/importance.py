@@ -24,8 +24,9 @@ def importance(model: Model) -> tuple[str, dict[str, float]]:
 
 
 def ignored(model: Model) -> list[str]:
-    """Return the features, and the training table's other columns, that no split asks for."""
-    taken = {model.target.name, *(feature.name for feature in model.used)}
+    """Return the features, and the training table's other columns, that play no part in it."""
+    weight = str((model.training or {}).get("weight", ""))
+    taken = {model.target.name, weight, *(feature.name for feature in model.used)}
     names = dict.fromkeys([*model.source_columns, *model.by_name])
     return [name for name in names if name not in taken]
 

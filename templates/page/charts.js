@@ -14,8 +14,12 @@ const stroke = (x1, y1, x2, y2, colour, more = {}) => shape("line", { x1, y1, x2
 const tip = (text) => shape("title", {}, text);
 const DASHED = { "stroke-dasharray": "4 3" };
 const asPercent = (share) => `${Number((share * 100).toPrecision(6))}%`;
-const asNumber = (number) =>
-  number.toLocaleString("en", { maximumSignificantDigits: 6, notation: Math.abs(number) >= 1e15 || (number && Math.abs(number) < 1e-4) ? "scientific" : Math.abs(number) >= 1e5 ? "compact" : "standard" });
+
+function asNumber(number) {
+  const size = Math.abs(number), isExtreme = size >= 1e15 || (size > 0 && size < 1e-4);
+  const notation = isExtreme ? "scientific" : size >= 1e5 ? "compact" : "standard";
+  return number.toLocaleString("en", { maximumSignificantDigits: 6, notation });
+}
 
 // About five round numbers that span a range.
 function ticksOf(low, high) {
@@ -39,14 +43,22 @@ function squarePlot(name, ticks, format, across, up) {
   return { chart, x, y };
 }
 
+// Thin lines of kindred colours are hard to tell apart, so each has its own dashes too.
+const DASHES = ["none", "9 3", "2 3", "9 3 2 3", "5 5", "14 3 2 3 2 3"];
+const penOf = (index) => ({ fill: "none", stroke: evidence.gains[index][0][0], "stroke-width": 2.5, "stroke-dasharray": DASHES[index] });
+
 function gainsChart() {
   const { chart, x, y } = squarePlot("Gains curve", ticksOf(0, 1), asPercent, "Rows taken, highest prediction first", "Caught");
-  for (const [[colour, stripe], name, points] of evidence.gains) {
-    const line = { points: points.map(([taken, caught]) => `${x(taken)},${y(caught)}`).join(" "), fill: "none" };
-    chart.append(shape("polyline", { ...line, stroke: colour, "stroke-width": stripe ? 4 : 2.5 }, tip(name)));
-    if (stripe) chart.append(shape("polyline", { ...line, stroke: stripe }));
-  }
+  evidence.gains.forEach(([, name, corners], index) => {
+    const points = corners.map(([taken, caught]) => `${x(taken)},${y(caught)}`).join(" ");
+    chart.append(shape("polyline", { points, ...penOf(index) }, tip(name)));
+  });
   return chart;
+}
+
+function gainsLegend() {
+  const sample = (index) => shape("svg", { width: 36, height: 10 }, shape("path", { d: "M0,5 H30", ...penOf(index) }));
+  return element("ul", "legend", ...evidence.gains.map(([, name], index) => element("li", "", sample(index), name)));
 }
 
 function calibrationChart() {
@@ -110,7 +122,9 @@ function histogram(node, { bins, ends, below, hasMissing }) {
 }
 
 // A bar for each category, under the branch that takes it.
-function valueBars(node, { bins }) {
+function valueBars(node, found) {
+  const branchOf = (bin) => bin[3] ?? node.children.length;
+  const bins = found.bins.toSorted((one, other) => branchOf(one) - branchOf(other));
   const most = Math.max(...bins.map(sizeOf)), list = element("div", "bars");
   bins.forEach((bin, index) => {
     const [name, rows, mean, child] = bin;

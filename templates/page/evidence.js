@@ -4,7 +4,9 @@ const block = (title, ...parts) => element("div", "block", element("h3", "", tit
 
 // `sides` has `>` for each column of figures.
 function tableOf([titles, ...rows], sides, className = "") {
-  const line = (tag, cells) => element("tr", "", ...cells.map((cell, at) => element(tag, sides[at] === ">" ? "figure" : "", cell)));
+  const tableCell = (tag, text, at) =>
+    sides[at] === ">" ? element(tag, "figure", text) : element(tag, "", at < sides.length - 1 ? bounded(text) : text);
+  const line = (tag, texts) => element("tr", "", ...texts.map((text, at) => tableCell(tag, text, at)));
   const body = element("tbody");
   for (const row of rows) body.append(line("td", row));
   return element("table", className, element("thead", "", line("th", titles.map(capital))), body);
@@ -14,7 +16,7 @@ function confusionMatrix() {
   const { labels, confusion } = evidence, isDense = labels.length > 8, places = [...labels.keys()];
   if (isDense) places.sort((one, other) => alphabetical(labels[one][1], labels[other][1]));
   const names = places.map((place) => labels[place][1]);
-  const head = element("tr", "", element("th", "", isDense ? "" : "True ↓ Predicted →"), ...names.map((name) => element("th", "figure", element("span", "", name))));
+  const head = element("tr", "", element("th", "", isDense ? "" : "True ↓ Predicted →"), ...names.map((name) => element("th", "figure", bounded(name))));
   const rows = places.map((truth) => {
     const whole = evidence.classRows[truth] || 1;
     const cells = places.map((said) => {
@@ -23,11 +25,11 @@ function confusionMatrix() {
       cell.style.background = `rgb(79 90 104 / ${0.35 * Math.sqrt(each / whole)})`;
       return cell;
     });
-    return element("tr", "", element("th", "", swatch(...labels[truth][0]), labels[truth][1]), ...cells);
+    return element("tr", "", element("th", "", bounded(swatch(...labels[truth][0]), labels[truth][1])), ...cells);
   });
   const table = element("table", "matrix", element("thead", "", head), element("tbody", "", ...rows));
   table.classList.toggle("dense", isDense);
-  table.classList.toggle("upright", names.length > 4 && names.some((name) => name.length > 3));
+  table.classList.toggle("upright", names.join("").length > (isDense ? 3 * names.length : 24));
   return element("div", "wide", table);
 }
 
@@ -38,8 +40,11 @@ function confusionParts() {
     : ["The most frequent mistakes", "There are too many classes for the whole matrix.", tableOf(evidence.mistakes, "<<>")];
   const meaning = "Precision: of the rows given this answer, the share that is right. Recall: of this class's rows, the share found.";
   const isCut = evidence.classes.length <= evidence.labels.length;
-  const classes = block(isCut ? "The largest classes" : "By class", hint(meaning), tableOf(evidence.classes, "<>>>"));
-  return [element("div", evidence.labels.length > 4 ? "" : "pair", block(title, hint(words), table), classes)];
+  const [titles, ...rows] = evidence.classes;
+  if (rows.length > 8 && !isCut) rows.sort(([one], [other]) => alphabetical(one, other));
+  const classes = block(isCut ? "The largest classes" : "By class", hint(meaning), tableOf([titles, ...rows], "<>>>"));
+  const isSmall = evidence.labels.length <= 4 && evidence.labels.every(([, name]) => name.length <= 16);
+  return [element("div", isSmall ? "pair" : "", block(title, hint(words), table), classes)];
 }
 
 function gainsPart() {
@@ -48,7 +53,7 @@ function gainsPart() {
   const what = !data.labels.length ? `the total of ${data.target}` : curves.length > 1 ? "each class" : `${data.target} = ${curves[0][1]}`;
   const some = curves.length > 1 && curves.length < data.labels.length ? ` The ${curves.length} largest classes are shown.` : "";
   const words = `How much of ${what} is caught by taking the rows that the tree ranks highest. The dashed line is chance.${some}`;
-  return block("Gains", hint(words), gainsChart(), curves.length > 1 ? legendOf(curves) : "");
+  return block("Gains", hint(words), gainsChart(), curves.length > 1 ? gainsLegend() : "");
 }
 
 function calibrationPart() {

@@ -37,9 +37,11 @@ function select(node) {
   schedule();
   if (!node) return;
   const isSplit = node.kind === "split";
-  byId("node-title").textContent = `Node ${node.number}: ${isSplit ? `a split on ${features[node.split].name}` : node.kind === "stop" ? "no branch" : "a leaf"}`;
+  const what = isSplit ? `a split on ${features[node.split].name}` : { stop: "no branch", leaf: "a leaf" }[node.kind];
+  const lead = isSplit ? [node.parent ? `On the branch ${node.condition}` : "All rows"] : [...verdictOf(node), ". Rule: ", ruleText(node)];
+  byId("node-title").textContent = `Node ${node.number}: ${what}`;
   byId("node-facts").replaceChildren(
-    element("p", "", ...(isSplit ? [capital(node.parent ? `where ${node.condition}` : node.condition)] : [...verdictOf(node), ". Rule: ", ruleText(node)])),
+    element("p", "", ...lead),
     ...(node.note ? [noteOf(node)] : []),
     ...(isSplit ? spreadOf(node) : []),
     ...(node.counts.length ? [countsOf(node)] : []),

@@ -67,7 +67,7 @@ function printedTree() {
   const figures = parts.map((part, index) => {
     let above = part.top;
     while (above.parent && !holder.has(above)) above = above.parent;
-    const origin = part.top.parent ? `: node ${part.top.number} of part ${holder.get(above)}, where ${part.top.condition}` : "";
+    const origin = part.top.parent ? `: node ${part.top.number} of part ${holder.get(above)}, on the branch ${part.top.condition}` : "";
     return partFigure(part, parts.length > 1 ? `Part ${index + 1} of ${parts.length}${origin}` : "", partOf);
   });
   layOut();
@@ -77,7 +77,7 @@ function printedTree() {
 function printedRules() {
   const body = element("tbody");
   for (const node of ends) body.append(ruleRow(node));
-  const head = element("tr", "", ...COLUMNS.map((column) => element("th", cellClass(column), column.title)));
+  const head = element("tr", "", ...COLUMNS.map((column) => element("th", cellClass(column), bounded(column.title))));
   return element("table", "ruled rules", element("thead", "", head), body);
 }
 
@@ -86,6 +86,14 @@ function printedSplits() {
   largest.sort((one, other) => other.rows - one.rows);
   const charts = largest.slice(0, PRINTED_SPLITS).map((node) => distributionChart(node, evidence.distributions[node.number]));
   return charts.length ? [block("The largest splits", element("div", "splits", ...charts))] : [];
+}
+
+function printedEvidence() {
+  const parts = evidence
+    ? [...evidenceParts(Infinity, ends.length <= REPEATED_RULES), ...printedSplits()]
+    : [hint("None: this page was made without a table to score the tree on.")];
+  // Firefox would leave a bare heading at the foot of a page.
+  return element("section", "", element("div", "block", element("h2", "", "Evidence"), ...parts.slice(0, 2)), ...parts.slice(2));
 }
 
 function printReport() {
@@ -99,8 +107,8 @@ function printReport() {
     ...section("Rules", [printedRules()]),
     ...section("Notes and whole sets", remarks.map((node) => block(`Node ${node.number}`, node.note ? noteOf(node) : "", node.isAbridged ? wholeSet(node) : ""))),
     element("section", "block", element("h2", "", "Feature importance"), ...importance),
-    ...section("Evidence", evidence ? [...evidenceParts(Infinity, ends.length <= REPEATED_RULES), ...printedSplits()] : [hint("None: this page was made without a table to score the tree on.")]),
-    element("section", "block", element("div", "signatures", ...lines), hint(`Tree: ${byId("report").dataset.digest}`)),
+    printedEvidence(),
+    element("section", "block", element("h2", "", `Review of “${document.title}”`), element("div", "signatures", ...lines), hint(`Tree: ${byId("report").dataset.digest}`)),
   );
 }
 

@@ -23,7 +23,7 @@ function answerButton(node) {
 // A column that no rule has anything for is left out.
 const COLUMNS = [
   { title: "Node", isFigure: true, key: (node) => node.number, cell: (node) => node.number },
-  { title: data.target, key: (node) => node.value, cell: answerButton },
+  { title: "Answer", key: (node) => node.value, cell: answerButton },
   { title: "Rows", isFigure: true, key: (node) => node.rows, cell: (node) => figure(node.rows), isDescending: true },
   { title: capital(data.quality), isFigure: true, key: (node) => node.merit, cell: (node) => node.quality, isDescending: true },
   { title: "Rule", key: ruleText, cell: ruleText },
@@ -64,7 +64,7 @@ function filterRules() {
 }
 
 for (const column of COLUMNS) {
-  const button = element("button", "", column.title), heading = element("th", cellClass(column), button);
+  const button = element("button", "", bounded(column.title)), heading = element("th", cellClass(column), button);
   button.onclick = () => {
     order = { column, isDescending: order.column === column ? !order.isDescending : Boolean(column.isDescending) };
     for (const other of byId("columns").children) other.ariaSort = null;

@@ -64,4 +64,6 @@ const figure = (number) => number?.toLocaleString("en") ?? "";
 const counted = (number, noun, plural = `${noun}s`) => `${figure(number)} ${number === 1 ? noun : plural}`;
 const alphabetical = new Intl.Collator("en", { numeric: true }).compare;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+// A name in a table. It wraps past a set width, so that no name can widen the page.
+const bounded = (...parts) => element("span", "bounded", ...parts);
 const legendOf = (entries) => element("ul", "legend", ...entries.map(([looks, name]) => element("li", "", swatch(...looks), name)));

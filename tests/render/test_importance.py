@@ -35,3 +35,8 @@ def test_show_prints_the_importances_and_what_is_ignored():
     assert trees.SHAPES["one leaf"]().show(importance=True) == "The tree has no split."
     with pytest.raises(dt.DtreeError, match="Leave out rules="):
         LOANS.show(importance=True, rules=True)
+
+
+def test_the_column_of_weights_is_not_said_to_be_ignored():
+    rows = [{"a": a, "b": 0.5 * b, "w": 1 + b, "y": "pq"[a]} for a in (0, 1) for b in (0, 1)]
+    assert dt.train(rows, weight="w").show(importance=True).endswith("It ignores b.")

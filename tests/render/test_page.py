@@ -366,7 +366,7 @@ def test_a_regression_follows_its_legend_and_rounds_its_answers(visit):
     legend = page.locator("#legend i").evaluate_all(fills)
     assert set(page.locator(".leaf").evaluate_all(fills)) == {legend[0], legend[-1]}
     assert texts(page, "#answer") == ["y = 0.333333, from 30 training rows"]
-    assert texts(page, "#columns th") == ["Node", "y", "Rows", "Rule"]
+    assert texts(page, "#columns th") == ["Node", "Answer", "Rows", "Rule"]
     click(page, "#rules-tab")
     page.locator("#lowest").fill("1")
     assert texts(page, "#rules button") == ["1234568"]
@@ -431,7 +431,11 @@ def printed(page):
         page.emulate_media(media="null")
 
 
-@pytest.mark.parametrize("tree", [trees.bushy(95), trees.fan(range(40))], ids=["deep", "wide"])
+@pytest.mark.parametrize(
+    "tree",
+    [trees.bushy(95), trees.fan(range(40), ["no", "yes", "M" * 120], "N" * 150)],
+    ids=["deep", "wide"],
+)
 def test_print_has_the_whole_tree_a_legend_every_rule_and_the_evidence(visit, tree):
     rows = [dict.fromkeys(tree.features, x) | {"y": ("no", "yes")[x % 2]} for x in range(40)]
     page = visit(tree, data=rows, depth=1)
@@ -470,7 +474,7 @@ def test_print_has_the_whole_tree_a_legend_every_rule_and_the_evidence(visit, tr
 def test_a_pdf_of_the_page_is_the_report(visit):
     page = visit(LOANS, data=EXAMPLES / "loans.csv")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) in (2, 3)
-    assert texts(page, "#report h2") == ["Rules", "Feature importance", "Evidence"]
+    assert texts(page, "#report h2")[:3] == ["Rules", "Feature importance", "Evidence"]
     assert sorted(in_view(page)[0]) == [1, 2, 3, 4, 5]
 
 

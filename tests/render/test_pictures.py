@@ -117,6 +117,14 @@ def test_a_title_and_colours_are_taken():
     ]
 
 
+def test_a_class_gives_way_to_a_colour_like_its_own():
+    legend = scene(LOANS.model, None, None, colours={"yes": "#ff4500"}).legend
+    assert [(swatch.colour, name) for swatch, name in legend[:2]] == [
+        ("#3f90da", "no"),
+        ("#ff4500", "yes"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("tree", "colors", "message"),
     [

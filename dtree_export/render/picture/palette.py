@@ -1,7 +1,9 @@
 """The colours of a picture."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from dtree_export.errors import OptionError, option, suggestion
@@ -22,8 +24,10 @@ _COLOURS = (
 _COOL, _WARM = _COLOURS[0], _COLOURS[6]
 _SCALE = {"low": "#f0f6fc", "high": "#4495e0"}
 _SCALE_STEPS = 5
+# Colours this near in red, green and blue are easily taken for each other.
+_LEAST_DISTANCE = 110
 # How much of its class's colour a node has, at the least and at the most.
-_PALEST, _DEEPEST = 0.06, 0.6
+_PALEST, _DEEPEST = 0.06, 0.55
 
 
 class Swatch(NamedTuple):
@@ -52,12 +56,14 @@ _SWATCHES = [
 ]
 
 
+@lru_cache(maxsize=1024)
 def ink_on(fill: str) -> str:
     """Return the colour of text that has more contrast with a fill, by WCAG's luminance."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in bytes.fromhex(fill[1:]))
     return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.21 else PAPER
 
 
+@lru_cache(maxsize=1024)
 def _tint(colour: str, strength: float) -> str:
     return blend(PAPER, colour, _PALEST + (_DEEPEST - _PALEST) * strength)
 
@@ -182,10 +188,26 @@ def palette_for(
     swatches = dict(zip(chosen, _SWATCHES, strict=False))
     if positive is not None:
         swatches = {label: Swatch(_WARM if label == positive else _COOL) for label in labels}
-    swatches |= {_class(model, name): Swatch(colour) for name, colour in colours.items()}
+    swatches = _with_given(swatches, {_class(model, name): x for name, x in colours.items()})
     if positive is None or len(labels) != 2 or not model.root.stats.shares:
         return ClassPalette(swatches, len(labels))
     return ClassPalette(swatches, 2, positive, turning_rate(model))
+
+
+def _with_given(swatches: dict[Value, Swatch], given: Mapping[Value, str]) -> dict[Value, Swatch]:
+    """Put in the user's colours. Another class that would look like one of them takes a spare."""
+
+    def is_apart(swatch: Swatch) -> bool:
+        own = bytes.fromhex(swatch.colour[1:])
+        return all(math.dist(own, bytes.fromhex(x[1:])) > _LEAST_DISTANCE for x in given.values())
+
+    kept = {label: x for label, x in swatches.items() if label not in given and is_apart(x)}
+    spares = (x for x in _SWATCHES if x not in kept.values() and is_apart(x))
+    own = {label: Swatch(colour) for label, colour in given.items()}
+    return {
+        label: own.get(label) or kept.get(label) or next(spares, swatch)
+        for label, swatch in (swatches | own).items()
+    }
 
 
 def turning_rate(model: Model) -> float:

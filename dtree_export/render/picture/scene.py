@@ -77,7 +77,9 @@ class Scene:
 
 def lines(text: str) -> tuple[str, ...]:
     """Wrap a text for a card. A long one gets longer lines, to stay a block and not a column."""
-    word = min(max(map(width, text.split(" "))), _LONGEST_WORD)
+    if width(text) <= _COLUMNS:
+        return (text,)
+    word = max((size for size in map(width, text.split(" ")) if size <= _LONGEST_WORD), default=0)
     return tuple(wrap(text, max(_COLUMNS, word, round(math.sqrt(8 * width(text))))))
 
 
