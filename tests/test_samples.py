@@ -11,7 +11,11 @@ SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/*.tree.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    sorted(SAMPLES.glob("*/*.tree.json")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
 def test_a_saved_tree_opens_whole_and_gives_its_answers(path):
     tree = dt.load(path)
     saved, opened = json.loads(path.read_text(encoding="utf-8")), tree.to_dict()
@@ -28,3 +32,5 @@ def test_a_saved_tree_opens_whole_and_gives_its_answers(path):
     for example in examples:
         assert tree.classify(example["row"], "fallback") == example["answer"]
     assert tree.predict([example["row"] for example in examples]) == [x["answer"] for x in examples]
+    for example in (each for each in examples if "proba" in each):
+        assert tree.predict_proba([example["row"]]).tolist() == [example["proba"]]

@@ -107,7 +107,7 @@ def require_probabilities(model: Model) -> None:
             f"A regression tree has no probabilities. Leave out {option('proba', True)}."
         )
     if model.is_stale:
-        raise ModelError(f"{STALE} Its probabilities would be wrong until then.")
+        raise ModelError(f"{STALE} Until then it gives labels, and no probabilities.")
     if not model.has_probabilities:
         raise ModelError(
             "Probabilities need `counts` or `weights` in every node, and this tree lacks them. "

@@ -126,3 +126,10 @@ def test_each_regression_node_has_its_standard_deviation(weighted):
     for node, rows in zip((root, *root.children), (x >= 0, x <= 0.5, x > 0.5), strict=True):
         variance = np.cov(target[rows], aweights=weights[rows], ddof=0)
         assert node.stats.spread == pytest.approx(variance**0.5, rel=1e-3)
+
+
+def test_costs_send_no_missing_value_to_the_smaller_side():
+    rows = [[1.5, "ok"]] * 100 + [[2.5, "ok"]] * 10 + [[2.5, "bad"]] * 20
+    tree = dt.train(rows, cost={"bad": 10})
+    assert tree.classify([None]) == "ok"
+    assert "missing" not in tree.show()

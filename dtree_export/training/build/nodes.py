@@ -53,7 +53,12 @@ def build_tree(grower: Grower, subtree: Subtree) -> BuiltTree:
         wanted = subtree.is_inner[tree.child_count > 0].nonzero()[0][::-1]
         inner = subtree.is_inner.nonzero()[0][::-1]
         first = tree.first_child[inner]
-        splits = model_splits(grower.splitter, tree.levels, wanted, first, tree.weight)
+        weight = tree.weight
+        if task.column.costs:
+            # Growth weighs rows by their cost, but the larger side is the one with more rows.
+            weight = np.zeros(len(weight))
+            weight[remaining] = [nodes[at].stats.weight for at in index.tolist()]
+        splits = model_splits(grower.splitter, tree.levels, wanted, first, weight)
         ends = index[place[inner]].tolist(), index[place[first]].tolist()
         for at, first_at, (split, order) in zip(*ends, splits, strict=True):
             children = tuple([nodes[first_at + child] for child in order])

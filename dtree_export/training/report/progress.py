@@ -10,7 +10,7 @@ from dtree_export.training.prune.cross_validation import PRUNING_FOLDS
 # Work is counted in cells searched, not in seconds, so that the same table gives the same output.
 # A level's fixed cost is that of this many.
 _LEVEL_CELLS = 8_000
-# Five trees of this much work take about a tenth of a second.
+# Five trees of this much work take about a tenth of a second, or a few with the look-ahead.
 _QUICK_CELLS = 200_000
 
 
