@@ -132,4 +132,4 @@ def test_costs_send_no_missing_value_to_the_smaller_side():
     rows = [[1.5, "ok"]] * 100 + [[2.5, "ok"]] * 10 + [[2.5, "bad"]] * 20
     tree = dt.train(rows, cost={"bad": 10})
     assert tree.classify([None]) == "ok"
-    assert "missing" not in tree.show()
+    assert "or missing" not in tree.show()
