@@ -119,6 +119,11 @@ def option(name: str, value: object = None) -> str:
     return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
 
 
+def option_name(name: str) -> str:
+    """Name an option as the subject of a sentence: `--cost`, or `cost`."""
+    return option(name).rstrip("=")
+
+
 def check_choice(name: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that is not one of an option's choices."""
     choices = list(choices)

@@ -48,7 +48,8 @@ def distributions(routed: Routed, cells: Mapping[str, NDArray[Any]]) -> dict[int
     model, order = routed.model, routed.stops.argsort(kind="stable")
     # Nodes are in pre-order, so the rows under a node are one run of the sorted stops.
     starts = routed.stops[order].searchsorted(np.arange(len(model.nodes) + 1)).tolist()
-    runs = {at: (starts[at], starts[end]) for at, end in _subtree_ends(model).items()}
+    splits = ((at, node) for at, node in enumerate(model.nodes) if node.children)
+    runs = {at: (starts[at], starts[model.last_number(node)]) for at, node in splits}
     found = {}
     for at in sorted(runs, key=lambda at: (runs[at][0] - runs[at][1], at))[:MOST_SPLITS]:
         split, rows = model.nodes[at].split, order[slice(*runs[at])]
@@ -56,16 +57,6 @@ def distributions(routed: Routed, cells: Mapping[str, NDArray[Any]]) -> dict[int
             feature, truth = model.by_name[split.feature], routed.truth[rows]
             found[at + 1] = _distribution(model, feature, split, cells[feature.name][rows], truth)
     return found
-
-
-def _subtree_ends(model: Model) -> dict[int, int]:
-    """For each split's index, the index after its last descendant."""
-    ends: dict[int, int] = {}
-    for at in reversed(range(len(model.nodes))):
-        if children := model.nodes[at].children:
-            last = model.number(children[-1]) - 1
-            ends[at] = ends.get(last, last + 1)
-    return ends
 
 
 def _distribution(

@@ -92,8 +92,8 @@ def _shortfall(text: str, scores: Evaluation, positive: Value | None) -> str | N
 def _named_class(model: Model, given: Value) -> Value:
     if model.is_regression:
         raise OptionError(f"A regression tree has no classes. Leave out {option('positive')}.")
-    label = CellRule(model.target).read(given)
-    if label is None or label not in model.target.positions:
+    label = CellRule(model.target).find(given)
+    if label is None:
         raise OptionError(
             f"{option('positive')} must be one of {named(model.target.values)}, not {given!r}."
         )

@@ -241,6 +241,15 @@ class CellRule:
         # Of "3" and "03", the number is the one that is spelt as it prints.
         return found | {number: value for number, text, value in spelt if as_text(number) == text}
 
+    def find(self, raw: Any) -> Value | None:
+        """Return the declared value that a cell spells, or None if it is missing or unseen."""
+        value = self.read(raw)
+        return value if value in self.feature.positions else None
+
+    def shadowed(self, markers: Iterable[str]) -> list[str]:
+        """Return the markers that would be read as a value which is spelt like them."""
+        return [x for x in markers if x not in self.exact and self.fold(x) in self.folded]
+
     def is_unseen(self, value: Value | None) -> bool:
         """Tell whether what `read` gave is a category that the tree does not know."""
         if value is None or self.feature.type == "number":

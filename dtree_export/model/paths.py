@@ -53,6 +53,18 @@ class NodePath:
         return None if None in sizes else max(0, size - sum(filter(None, sizes)))
 
     @property
+    def maker(self) -> "NodePath | None":
+        """The split that must go for an end's answer to go."""
+        return self.parent.parent if self.is_stop and self.parent else self.parent
+
+    def steps_up(self) -> Iterator[tuple["NodePath", "NodePath"]]:
+        """Yield each ancestor, nearest first, with its child on the way here."""
+        path = self
+        while path.parent:
+            yield path.parent, path
+            path = path.parent
+
+    @property
     def condition(self) -> str:
         return conditions.condition(self.feature, self.value_set) if self.feature else "all rows"
 

@@ -152,6 +152,12 @@ class Model:
         """Return a node's number: 1 for the root, and on in the order of the file."""
         return self._numbers[id(node)]
 
+    def last_number(self, node: Node) -> int:
+        """Return the last number in a node's subtree, whose numbers are one run from its own."""
+        while node.children:
+            node = node.children[-1]
+        return self.number(node)
+
     @cached_property
     def splits(self) -> tuple[Split, ...]:
         return tuple(node.split for node in self.nodes if node.split)

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtree_export.errors import TableError, UnseenValueError, WrongTypeError, option
-from dtree_export.model.cells import ANY_UNIT, CellRule, unambiguous
+from dtree_export.model.cells import ANY_UNIT, CellRule
 from dtree_export.model.columns import Value, tidy_number
 from dtree_export.model.interpreter import unseen_problem
 from dtree_export.predict.match_numbers import NumberTexts
@@ -31,7 +31,7 @@ from dtree_export.tables.source import (
     per_row,
 )
 from dtree_export.tables.types.mixed import refuse_nested
-from dtree_export.tables.types.spelling import fold
+from dtree_export.tables.types.spelling import by_folded, fold
 
 Lines = NDArray[np.int64]
 
@@ -207,8 +207,7 @@ class Matcher:
 
     @cached_property
     def _alike(self) -> dict[str, Value]:
-        pairs, keep_case = self.rule.exact.items(), self.rule.feature.keep_case
-        return unambiguous((fold(text, keep_case), x) for text, x in pairs if x is not None)
+        return by_folded(self.rule)
 
     def _count_unseen(self, column: Categories, lines: Lines) -> None:
         known = len(self.rule.feature.values)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypedDict
 
-from dtree_export.errors import OptionError, option, suggestion
+from dtree_export.errors import OptionError, option, option_name, suggestion
 from dtree_export.model.columns import as_text
 from dtree_export.support.options import Option
 
@@ -24,7 +24,7 @@ def _colors(given: Sequence[str] | Mapping[Any, str]) -> dict[str, str]:
         name = as_text(label).strip()
         if not name or name in colours:
             raise OptionError(
-                f"{option('colors').rstrip('=')} takes each class once, with its colour, as in "
+                f"{option_name('colors')} takes each class once, with its colour, as in "
                 f"{option('colors', {'bad': 'red'})}, not {given!r}."
             )
         colours[name] = _hex_colour(str(colour).strip().lower())

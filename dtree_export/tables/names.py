@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from dtree_export.errors import OptionError, TableError, option, suggestion
+from dtree_export.errors import OptionError, TableError, option, option_name, suggestion
 from dtree_export.support.formatting import counted, named, quoted
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Source, repeated
@@ -44,7 +44,7 @@ class Names:
         if (place := numbered(text, len(self.all))) is not None:
             return place
         raise OptionError(
-            f"{option(keyword).rstrip('=')}: {self.table} has no column {column!r}."
+            f"{option_name(keyword)}: {self.table} has no column {column!r}."
             f"{suggestion(text, self.all)} "
             f"Give a name ({named(self.all)}) or a number from 1 to {len(self.all)}."
         )

@@ -100,9 +100,12 @@ class Training:
         if depth == MAX_DEPTH != options.get("max_depth"):
             notice(f"The tree stopped growing at the limit of {MAX_DEPTH} splits on a path.")
         honest, by_folds = {}, f"Cross-validated {{}}, {folds} folds"
+        evidence = None
         if len(self.held_out):
+            held_out = routed(grower, built.model, self.held_out)
+            evidence = holdout_evidence(grower, held_out, self.held_out)
             title = f"Held-out {{}}, {counted(len(self.held_out), 'row')}"
-            honest[title] = score([routed(grower, built.model, self.held_out)])
+            honest[title] = score([held_out])
         if self._is_folded:
             honest[by_folds] = cross_validate(learner, self.grower, folds)
 
@@ -119,7 +122,7 @@ class Training:
             trace=trace(grower, built) if options["trace"] else "",
             sizes=size_table(learner, self.grower, folds, size) if options["sizes"] else "",
             evaluation=next(iter(honest.values()), None),
-            evidence=holdout_evidence(grower, built.model, self.held_out),
+            evidence=evidence,
         )
         return replace(built.model, training=self.record), report
 

@@ -6,7 +6,7 @@ from functools import partial
 from numbers import Real
 from typing import Annotated, Any, Literal, TypedDict
 
-from dtree_export.errors import OptionError, option
+from dtree_export.errors import OptionError, option, option_name
 from dtree_export.model.cells import plain
 from dtree_export.model.columns import Value, as_text, tidy_number
 from dtree_export.support.options import Option
@@ -45,11 +45,11 @@ def parse_costs(given: Sequence[str] | Mapping[Any, float]) -> dict[str, float]:
             name, cost = "", 0
         if not name or not 0 < cost < math.inf:
             raise OptionError(
-                f"{option('cost').rstrip('=')} takes a class and a number above 0, as in "
+                f"{option_name('cost')} takes a class and a number above 0, as in "
                 f"{option('cost', {'bad': 10})}, not {given!r}."
             )
         if name in costs:
-            raise OptionError(f"{option('cost').rstrip('=')} names {name!r} twice.")
+            raise OptionError(f"{option_name('cost')} names {name!r} twice.")
         costs[name] = tidy_number(cost)
     return costs
 
@@ -63,7 +63,7 @@ def parse_orders(given: Sequence[str] | Mapping[Any, Any]) -> dict[str, str | li
         is_list = not is_text and isinstance(levels, Iterable) and not isinstance(levels, Set)
         if not (is_list or (is_text and "<" in levels)) or (name := str(column).strip()) in orders:
             raise OptionError(
-                f"{option('ordered').rstrip('=')} takes each column once, with its levels, as in "
+                f"{option_name('ordered')} takes each column once, with its levels, as in "
                 f"{option('ordered', {'grade': 'low<mid<high'})}, not {given!r}."
             )
         orders[name] = levels if is_text else list(map(_spelt, levels))

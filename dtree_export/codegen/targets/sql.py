@@ -1,6 +1,5 @@
 """SQL: one expression, which reads each cell once and then has the tree as a CASE."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from dtree_export.codegen.targets.sql_cells import Reading
 from dtree_export.codegen.targets.sql_dialects import DIALECTS, among
 from dtree_export.errors import ExportError, option
 from dtree_export.model.interpreter import refuses_unseen
-from dtree_export.model.splits import Threshold
 from dtree_export.model.tree import Model, Node
 
 # A flat CASE reads as a list of rules, but tries them in turn.
@@ -64,13 +62,12 @@ class Emitter(BaseEmitter):
     @cached_property
     def readings(self) -> dict[str, Reading]:
         """How each feature that the tree splits on is read, by its name."""
-        thresholds = defaultdict(set)
-        for split in self.model.splits:
-            if isinstance(split, Threshold):
-                thresholds[split.feature].add(split.threshold)
+        thresholds = self.model.thresholds
         # Those are the thresholds that a column of 0 and 1 gets.
         return {
-            f.name: Reading(self.model.rules[f.name], self.dialect, thresholds[f.name] <= {0, 0.5})
+            f.name: Reading(
+                self.model.rules[f.name], self.dialect, {*thresholds.get(f.name, ())} <= {0, 0.5}
+            )
             for f in self.model.used
         }
 

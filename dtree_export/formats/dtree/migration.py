@@ -42,5 +42,5 @@ def _migrated(model: Model, feature: Column) -> Column:
     # A marker came before a value that was spelt like it: NA was missing, even beside Na.
     rule, given = CellRule(feature), (model.source or {}).get("missing")
     markers = map(str, given) if isinstance(given, list) else sorted(MARKERS)
-    shadowed = [x for x in markers if x not in rule.exact and rule.fold(x) in rule.folded]
+    shadowed = rule.shadowed(markers)
     return replace(feature, aliases={**feature.aliases, **dict.fromkeys(shadowed)})

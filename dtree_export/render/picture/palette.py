@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from dtree_export.errors import OptionError, option, suggestion
+from dtree_export.errors import OptionError, option
 from dtree_export.model import figures
-from dtree_export.model.cells import CellRule
+from dtree_export.model.classes import named_class
 from dtree_export.model.columns import Value, as_text
 from dtree_export.model.tree import Model, Node
-from dtree_export.support.formatting import counted, named, percent, visible
+from dtree_export.support.formatting import counted, percent, visible
 
 INK, SOFT_INK, LINE, PAPER = "#1b2430", "#4f5a68", "#c3cad3", "#ffffff"
 # Petroff's ten colours ("Accessible Color Sequences for Data Visualization", 2021), which stay
@@ -188,7 +188,8 @@ def palette_for(
     swatches = dict(zip(chosen, _SWATCHES, strict=False))
     if positive is not None:
         swatches = {label: Swatch(_WARM if label == positive else _COOL) for label in labels}
-    swatches = _with_given(swatches, {_class(model, name): x for name, x in colours.items()})
+    given = {named_class(model.target, name, "colors"): x for name, x in colours.items()}
+    swatches = _with_given(swatches, given)
     if positive is None or len(labels) != 2 or not model.root.stats.shares:
         return ClassPalette(swatches, len(labels))
     return ClassPalette(swatches, 2, positive, turning_rate(model))
@@ -215,14 +216,3 @@ def turning_rate(model: Model) -> float:
     costs = {label: model.target.costs.get(label, 1) for label in model.target.values}
     other = sum(cost for label, cost in costs.items() if label != model.positive)
     return min(max(other / sum(costs.values()), 1e-9), 1 - 1e-9)
-
-
-def _class(model: Model, text: str) -> Value:
-    label = CellRule(model.target).read(text)
-    if label is None or label not in model.target.positions:
-        names = [as_text(value) for value in model.target.values]
-        raise OptionError(
-            f"{option('colors').rstrip('=')}: {model.target.name!r} has no class {text!r}."
-            f"{suggestion(text, names)} Its classes are {named(names)}."
-        )
-    return label

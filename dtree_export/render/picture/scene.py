@@ -153,7 +153,7 @@ def checked_row(model: Model, row: Row) -> Checked:
     checked = check_row(model, row, "fallback")
     for name, value in checked.items():
         feature = model.by_name[name]
-        if feature.values and value is not None and value not in feature.positions:
+        if value is not None and model.rules[name].is_unseen(value):
             hint = suggestion(as_text(value), map(as_text, feature.values))
             notice(f"The tree has not seen {value!r} for {name!r}: it falls back.{hint}")
     return checked

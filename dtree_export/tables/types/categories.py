@@ -75,7 +75,7 @@ def _with_aliases(
     }
     if aliases:
         rule = CellRule(replace(rule.feature, aliases=aliases))
-    shadowed = [x for x in markers if x and x not in rule.exact and rule.fold(x) in rule.folded]
+    shadowed = rule.shadowed(markers)
     return replace(column, aliases=dict(sorted((aliases | dict.fromkeys(shadowed)).items())))
 
 

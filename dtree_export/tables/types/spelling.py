@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from dtree_export.model.cells import case_tells_apart
+from dtree_export.model.cells import CellRule, case_tells_apart, unambiguous
+from dtree_export.model.columns import Value
 from dtree_export.tables.options import TableOptions
 
 BOOLEANS = {"true": True, "false": False}
@@ -46,3 +47,9 @@ def fold_name(name: str) -> str:
     """Remove what two spellings of one column's name may differ in."""
     folded = fold(name.replace("_", " ")).replace(" ", "")
     return folded.removeprefix("#") or folded
+
+
+def by_folded(rule: CellRule) -> dict[str, Value]:
+    """Return a feature's values by what `fold` makes of their spellings, where that is clear."""
+    pairs, keep_case = rule.exact.items(), rule.feature.keep_case
+    return unambiguous((fold(text, keep_case), x) for text, x in pairs if x is not None)

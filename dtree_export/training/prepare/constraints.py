@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtree_export.errors import OptionError, option
+from dtree_export.errors import OptionError, option, option_name
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value, as_text, kind_of, tidy_number
 from dtree_export.support.formatting import listed, named, quoted
@@ -56,7 +56,7 @@ def _feature_name(table: Table, given: str | int, keyword: str) -> str:
     name = names.all[names.resolve(given, keyword)]
     if name not in features:
         why = "is the target" if name == table.target.name else "is not among the features"
-        raise OptionError(f"{option(keyword).rstrip('=')}: {name!r} {why}.")
+        raise OptionError(f"{option_name(keyword)}: {name!r} {why}.")
     return name
 
 
@@ -72,7 +72,7 @@ def _in_natural_order(column: TypedColumn, keyword: str) -> TypedColumn:
         return replace(column.sorted_by(lambda value: value == words.get("yes")), ordered=True)
     example = option("ordered", {column.name: "<".join(map(as_text, column.values[:3]))})
     raise OptionError(
-        f"{option(keyword).rstrip('=')}: the values of {column.name!r} have no order. "
+        f"{option_name(keyword)}: the values of {column.name!r} have no order. "
         f"List them all, lowest first, as in {example}."
     )
 
@@ -81,7 +81,7 @@ def _with_levels(column: TypedColumn, given: str | Sequence[str]) -> Categories:
     """Order a column's values. A level that no row has is a value too, and keeps its place."""
     cells = as_categories(column) if isinstance(column, Numbers) else column
     rule, levels = CellRule(cells.as_feature()), dict[Value, int]()
-    start = f"{option('ordered').rstrip('=')}: the order of {cells.name!r}"
+    start = f"{option_name('ordered')}: the order of {cells.name!r}"
     for text in _split(given, rule) if isinstance(given, str) else given:
         level = rule.read(text)
         if level is None or kind_of(level) != rule.feature.kind or level in (np.inf, -np.inf):

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtree_export.errors import OptionError, option, suggestion
-from dtree_export.model.cells import CellRule
-from dtree_export.model.columns import Column, Value, as_text, tidy_number
+from dtree_export.errors import OptionError, option, option_name
+from dtree_export.model.classes import named_class
+from dtree_export.model.columns import Column, Value, tidy_number
 from dtree_export.support.formatting import counted, named
 from dtree_export.tables.columns import Categories, Numbers, Table
 from dtree_export.training.options import TrainingOptions, parse_costs
@@ -28,7 +28,7 @@ def target_column(table: Table, options: TrainingOptions) -> Column:
         target = replace(target, positive=_positive(table, cells, options, asks[0]))
     costs = _balanced(table, cells) if options.get("class_weight") else {}
     given = parse_costs(options.get("cost") or {})
-    labels = [_class(cells, text, "cost") for text in given]
+    labels = [named_class(cells.as_feature(), text, "cost") for text in given]
     if len(set(labels)) < len(labels):
         raise OptionError(f"{option('cost')} names a class twice: {named(list(given))}.")
     costs |= {x: costs.get(x, 1) * cost for x, cost in zip(labels, given.values(), strict=True)}
@@ -44,24 +44,11 @@ def _positive(table: Table, cells: Categories, options: TrainingOptions, keyword
     if len(cells.values) != 2:
         classes = counted(len(cells.values), "class", "classes")
         raise OptionError(
-            f"{option(keyword).rstrip('=')} is about one of two classes, and {cells.name!r} has "
-            f"{classes}."
+            f"{option_name(keyword)} is about one of two classes, and {cells.name!r} has {classes}."
         )
     if "positive" in options:
-        return _class(cells, str(options["positive"]), "positive")
+        return named_class(cells.as_feature(), str(options["positive"]), "positive")
     return max(reversed(cells.values), key=_balanced(table, cells).__getitem__)
-
-
-def _class(cells: Categories, text: str, keyword: str) -> Value:
-    feature = cells.as_feature()
-    label = CellRule(feature).read(text)
-    if label is None or label not in feature.positions:
-        names = [as_text(value) for value in cells.values]
-        raise OptionError(
-            f"{option(keyword).rstrip('=')}: {cells.name!r} has no class {text!r}."
-            f"{suggestion(text, names)} Its classes are {named(names)}."
-        )
-    return label
 
 
 def _balanced(table: Table, cells: Categories) -> dict[Value, float]:

@@ -92,7 +92,7 @@ class _Tree:
             if rival is None:
                 ends.pop()
                 continue
-            split = self._maker(min(end, rival, key=self._price))
+            split = min(end, rival, key=self._price).maker
             if split not in self.grown:
                 raise OptionError("The splits that must be kept go against a constraint.")
             assert split is not None
@@ -114,19 +114,15 @@ class _Tree:
             for child in filter(self.grown.__contains__, self.children[split]):
                 heapq.heappush(heap, (-self.gain[child], self.grown[child], child))
 
-    def _maker(self, end: NodePath) -> NodePath | None:
-        """Return the split that must go for an end's answer to go."""
-        return end.parent.parent if end.is_stop and end.parent else end.parent
-
     def _price(self, end: NodePath) -> float:
-        split = self._maker(end)
+        split = end.maker
         return self.worth[split] if split and split in self.grown else math.inf
 
     def _remains(self, path: NodePath) -> bool:
         return path not in self.is_split and (path.parent is None or path.parent in self.is_split)
 
     def _make_leaf(self, split: NodePath) -> None:
-        for above, _ in _steps_up(split):
+        for above, _ in split.steps_up():
             self.worth[above] -= self.worth[split]
         stack = [split]
         while stack:
@@ -136,7 +132,7 @@ class _Tree:
 
     def _rival(self, end: NodePath) -> NodePath | None:
         """Find an end to which a change in one feature leads, and that answers the wrong way."""
-        for above, taken in _steps_up(end):
+        for above, taken in end.steps_up():
             name = taken.feature.name if taken.feature else ""
             if name not in self.directions or not (span := self._span(end, name)):
                 continue
@@ -170,13 +166,6 @@ class _Tree:
             return values[:2] if values.has_values else None
         levels = known(feature, values)
         return (feature.positions[levels[0]], feature.positions[levels[-1]]) if levels else None
-
-
-def _steps_up(path: NodePath) -> Iterator[tuple[NodePath, NodePath]]:
-    """Yield each ancestor, nearest first, with its child on the way to the path."""
-    while path.parent:
-        yield path.parent, path
-        path = path.parent
 
 
 def _overlaps(path: NodePath, end: NodePath, but_for: str) -> bool:

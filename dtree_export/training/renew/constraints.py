@@ -27,7 +27,7 @@ def _named(options: Mapping[str, Any]) -> str:
 
 def _cut(model: Model, pair: tuple[NodePath, NodePath], held: set[int]) -> int | None:
     """Return the smaller of the splits that make two ends, of those that no pin holds."""
-    makers = (end.parent.parent if end.is_stop and end.parent else end.parent for end in pair)
+    makers = (end.maker for end in pair)
     free = [x.node for x in makers if x and model.number(x.node) not in held]
     return model.number(min(free, key=lambda node: node.stats.size or 0)) if free else None
 
@@ -36,18 +36,12 @@ def splits_to_cut(model: Model, options: Mapping[str, Any]) -> set[int]:
     """Return splits whose leaves cross. Once they are cut, others may cross in turn."""
     held, cuts = holds_pin(model), set[int]()
     for pair in _crossings(model, options):
-        above = {model.number(path.node) for end in pair for path in _ancestors(end)}
+        above = {model.number(path.node) for end in pair for path, _ in end.steps_up()}
         if not above & cuts:
             cuts.add(_cut(model, pair, held) or 0)
     if 0 in cuts:
         check_constraints(model, options)
     return cuts
-
-
-def _ancestors(path: NodePath) -> Iterator[NodePath]:
-    while path.parent:
-        path = path.parent
-        yield path
 
 
 def check_constraints(model: Model, options: Mapping[str, Any], old: Model | None = None) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from dtree_export.errors import OptionError, notice, option
+from dtree_export.errors import OptionError, notice, option, option_name
 from dtree_export.model.figures import leaves
-from dtree_export.model.tree import Model, walk
+from dtree_export.model.tree import Model
 from dtree_export.support.formatting import counted
 from dtree_export.support.options import only
 from dtree_export.tables.options import TableLike, TableOptions
@@ -66,7 +66,7 @@ def _check_nodes(model: Model, cuts: list[int], splits: list[int]) -> None:
         for number in numbers:
             if not 1 <= number <= len(model.nodes):
                 raise OptionError(
-                    f"{option(keyword).rstrip('=')}: the tree has no node {number}. Its nodes are "
+                    f"{option_name(keyword)}: the tree has no node {number}. Its nodes are "
                     f"1 to {len(model.nodes)}, as `show` numbers them."
                 )
     for number in cuts:
@@ -74,7 +74,7 @@ def _check_nodes(model: Model, cuts: list[int], splits: list[int]) -> None:
             raise OptionError(f"Node {number} is a leaf already, so there is nothing to cut.")
     for number in (*cuts, *splits):
         inside = range(
-            number + (number not in cuts), number + len(list(walk(model.nodes[number - 1])))
+            number + (number not in cuts), model.last_number(model.nodes[number - 1]) + 1
         )
         if lost := [each for each in splits if each in inside]:
             raise OptionError(

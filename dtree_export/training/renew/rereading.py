@@ -11,7 +11,7 @@ import numpy as np
 
 from dtree_export.errors import DtreeError, OptionError, TableError, WrongTypeError, option
 from dtree_export.formats.dtree.migration import as_in_source
-from dtree_export.model.cells import ANY_UNIT, CellRule, unambiguous
+from dtree_export.model.cells import ANY_UNIT, CellRule
 from dtree_export.model.columns import Column, Value, as_text, kind_of, tidy_number
 from dtree_export.model.tree import Model
 from dtree_export.predict.match_columns import expectation, name_columns
@@ -24,7 +24,7 @@ from dtree_export.tables.options import COLUMN_LISTS, TableLike, TableOptions
 from dtree_export.tables.read import read_table
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import code_type, per_row
-from dtree_export.tables.types.spelling import fold, fold_name
+from dtree_export.tables.types.spelling import by_folded, fold, fold_name
 from dtree_export.training.prepare.columns import as_categories
 from dtree_export.training.renew.tallies import no_known_class
 
@@ -212,9 +212,7 @@ def _numbers(rule: CellRule, column: Categories) -> Any:
 def _categories(rule: CellRule, column: Categories) -> dict[Value, Value | None]:
     """Return what each of a column's values is to the tree."""
     old = rule.feature
-    alike = unambiguous(
-        (fold(x, old.keep_case), to) for x, to in rule.exact.items() if to is not None
-    )
+    alike = by_folded(rule)
     markers = {*old.aliases, *map(as_text, old.missing)}
 
     def read(value: Value) -> Value | None:

@@ -48,13 +48,8 @@ class _Fitted:
         self.losses = row_losses(grower.task, grower.rows, stops)
         self._order = stops.argsort(kind="stable")
         self._starts = np.append(0, np.bincount(stops, minlength=len(model.nodes)).cumsum())
-        # Nodes are numbered parents first, so a subtree's are a run.
-        self._last: dict[int, int] = {}
         self._leaves: dict[int, int] = {}
         for node in reversed(model.nodes):
-            self._last[id(node)] = (
-                self._last[id(node.children[-1])] if node.children else model.number(node)
-            )
             self._leaves[id(node)] = sum(map(self.leaves, node.children)) or 1
 
     def leaves(self, node: Node) -> int:
@@ -62,7 +57,7 @@ class _Fitted:
 
     def places(self, node: Node) -> Ints:
         """Return the places, among the grower's rows, of those that reach a node."""
-        first, last = self.model.number(node) - 1, self._last[id(node)]
+        first, last = self.model.number(node) - 1, self.model.last_number(node)
         return self._order[self._starts[first] : self._starts[last]]
 
 

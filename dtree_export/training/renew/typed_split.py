@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtree_export.errors import OptionError, option, suggestion
+from dtree_export.errors import OptionError, option_name, suggestion
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.conditions import spell
@@ -51,7 +51,7 @@ def pinned_node(text: str, model: Model, task: Task, rows: Ints) -> Node:
 
 
 def _refused(problem: str) -> OptionError:
-    return OptionError(f"{option('split').rstrip('=')}: {problem}")
+    return OptionError(f"{option_name('split')}: {problem}")
 
 
 def _parts(text: str, model: Model) -> tuple[Column, str, str]:
@@ -127,8 +127,8 @@ def _value(feature: Column, text: str) -> Value:
         return shown[text]
     if len(text) > 1 and text[0] == text[-1] in "\"'":
         text = text[1:-1].replace('\\"', '"')
-    value = CellRule(feature).read(text)
-    if value is None or value not in feature.positions:
+    value = CellRule(feature).find(text)
+    if value is None:
         known = [as_text(x) for x in feature.values]
         raise _refused(
             f"{quoted(feature.name)} has no value {quoted(text)}.{suggestion(text, known)} "

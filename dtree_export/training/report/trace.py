@@ -74,10 +74,7 @@ def trace(grower: Grower, built: BuiltTree) -> str:
 
 
 def _place(path: NodePath) -> str:
-    steps = []
-    while path.parent:
-        steps.append(path.condition)
-        path = path.parent
+    steps = [step.condition for _, step in path.steps_up()]
     return conjunction(reversed(steps)) if steps else "All rows"
 
 

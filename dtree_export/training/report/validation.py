@@ -30,13 +30,11 @@ def routed(grower: Grower, model: Model, rows: Ints) -> Routed:
     return with_truth(grower, model, rows, model.nodes, route(model, grower.task.table, rows))
 
 
-def holdout_evidence(grower: Grower, model: Model, rows: Ints) -> Callable[[], Evidence] | None:
+def holdout_evidence(grower: Grower, held_out: Routed, rows: Ints) -> Callable[[], Evidence]:
     """Return what sums up the held-out rows for a page, so that only a page pays for that."""
-    if not len(rows):
-        return None
-    used = {feature.name for feature in model.used}
+    used = {feature.name for feature in held_out.model.used}
     columns = (column for column in grower.task.table.features if column.name in used)
-    return cache(partial(gather, routed(grower, model, rows), cells_of(columns, rows), "holdout"))
+    return cache(partial(gather, held_out, cells_of(columns, rows), "holdout"))
 
 
 def fold_growers(grower: Grower, folds: int) -> Iterator[tuple[Grower, Ints]]:
