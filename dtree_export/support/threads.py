@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtree_export.support.arrays import Flags, Ints
+from dtree_export.support.cores import thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,23 +19,22 @@ Result = TypeVar("Result")
 PIECE = 1 << 17
 # Below this many array elements, handing work to a thread costs more than it saves.
 _THREADED_SIZE = 100_000
-_MAX_THREADS = 8
 _NAME = "dtree-export"
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     """A forked process has none of its parent's threads, so each process gets its own pool."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _NAME)
+    return ThreadPoolExecutor(threads, _NAME)
 
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item], size: int) -> list[Result]:
     """Map over threads if the job has enough array elements (`size`). NumPy releases the GIL."""
     # A worker that waited for other workers could wait for ever.
     is_worker = threading.current_thread().name.startswith(_NAME)
-    if size < _THREADED_SIZE or len(items) < 2 or is_worker:
+    if size < _THREADED_SIZE or len(items) < 2 or is_worker or thread_count() == 1:
         return list(map(work, items))
-    return list(_pool(os.getpid()).map(work, items))
+    return list(_pool(os.getpid(), thread_count()).map(work, items))
 
 
 def pieces(size: int, step: int = PIECE) -> list[slice]:

@@ -95,3 +95,7 @@ class TableOptions(TypedDict, total=False):
     ]
     numeric: Annotated[_Columns, _kept("Columns to read as numbers.", metavar="COLUMNS")]
     keep_case: Annotated[bool | None, _kept("Keep values apart that differ in letter case.")]
+    threads: Annotated[
+        int | None,
+        Option("The most cores to use. Default: all, up to 8.", metavar="N", least=1),
+    ]
