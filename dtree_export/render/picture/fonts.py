@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from matplotlib.font_manager import FontPath, FontProperties, fontManager, get_font, ttfFontProperty
+from matplotlib.font_manager import FontProperties, fontManager, get_font, ttfFontProperty
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 from dtree_export.errors import OptionError, suggestion
@@ -30,7 +30,7 @@ class Fonts:
         self.lacking = set(text) - _INKLESS
         self.names: list[str] = []
         self._face: dict[str, Any] = {}
-        self._files: dict[bool, list[FontPath]] = {False: [], True: []}
+        self._files: dict[bool, list[str]] = {False: [], True: []}
         self._widths: dict[tuple[str, bool], float] = {}
         if font is not None:
             family, self._face = find_font(font)
@@ -87,7 +87,7 @@ class Fonts:
         return face.get_width_height()[0] / 64 / _MEASURED_AT + width(absent) * 0.55
 
 
-def _find_file(properties: FontProperties) -> FontPath:
+def _find_file(properties: FontProperties) -> str:
     """Look a font up without matplotlib's warning that it has no bold, as most fallbacks do not."""
     log = logging.getLogger("matplotlib.font_manager")
     was_disabled, log.disabled = log.disabled, True
@@ -97,19 +97,21 @@ def _find_file(properties: FontProperties) -> FontPath:
         log.disabled = was_disabled
 
 
-def _covered(file: FontPath, characters: set[str]) -> set[str]:
+def _covered(file: str, characters: set[str]) -> set[str]:
     with suppress(*_UNREADABLE):
-        if (face := FT2Font(file.path, face_index=file.face_index)).scalable:
-            return {each for each in characters if face.get_char_index(ord(each))}
+        if (face := get_font(file)).scalable:
+            # Unlike `get_char_index`, this leaves out matplotlib's font of last resort.
+            own = face.get_charmap()
+            return {each for each in characters if ord(each) in own}
     return set()
 
 
-def _installed() -> dict[str, FontPath]:
+def _installed() -> dict[str, str]:
     """Return each family's plainest file, in a fixed order with sans-serif families first."""
-    files: dict[str, FontPath] = {}
+    files: dict[str, str] = {}
     fit = [entry for entry in fontManager.ttflist if not entry.name.startswith(_UNFIT)]
     for entry in sorted(fit, key=lambda e: (e.style != "normal", e.weight != _REGULAR, e.fname)):
-        files.setdefault(entry.name, FontPath(entry.fname, entry.index))
+        files.setdefault(entry.name, entry.fname)
     order = sorted(files, key=lambda name: ("Mono" in name, "Sans" not in name, name))
     return {name: files[name] for name in order}
 
