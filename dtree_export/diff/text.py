@@ -1,7 +1,7 @@
 """What `diff` found, for a terminal and for a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from dtree_export.diff.report import SCORES, Diff, Impact, Region
 from dtree_export.model.columns import as_text
@@ -42,7 +42,7 @@ def as_markdown(diff: Diff) -> str:
         ]
         lines = [f"| {' | '.join(row[at] for at in shown)} |" for row in (_TITLES, rules, *coded)]
         parts += [title, lines, rest]
-    parts += [[_code(line) if line.startswith("No value") else line] for line in _caveats(diff)]
+    parts += [[line] for line in _caveats(diff, _code)]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
@@ -118,12 +118,13 @@ def _answers(region: Region) -> list[str]:
     return short
 
 
-def _caveats(diff: Diff) -> list[str]:
+def _caveats(diff: Diff, as_data: Callable[[str], str] = str) -> list[str]:
+    """`as_data` marks the users' own text."""
     lines = []
     if diff.unlisted:
         lines.append(f"{diff.unlisted:,} more pairs of leaves disagree, and are not listed.")
     if diff.incomparable:
-        names = listed(list(map(visible, diff.incomparable)))
+        names = as_data(listed(list(map(visible, diff.incomparable))))
         lines.append(f"No value of {names} suits both trees: only missing ones were compared.")
     if diff.stale:
         lines.append("A tree was edited and needs a refit, so no probabilities were compared.")

@@ -78,6 +78,11 @@ def costs(model: Model) -> str:
     return f"Answers weigh the cost of missing each class: {listed(each)}."
 
 
+def pin(node: Node) -> str:
+    """Say what a retrain must keep of a node, if anything."""
+    return f"{'split' if node.children else 'answer'} pinned" if node.pinned else ""
+
+
 def leaves(number: int) -> str:
     return counted(number, "leaf", "leaves")
 

@@ -10,6 +10,7 @@ import dtree_export as dt
 from dtree_export.model.interpreter import answering_node, check_row
 from dtree_export.model.paths import outline
 from dtree_export.model.value_sets import contains
+from dtree_export.render.text.history import history_text
 from dtree_export.support.formatting import percent
 from tests import edited_trees as trees
 from tests.edited_trees import category, cut, leaf, load, number, split
@@ -37,6 +38,19 @@ def test_rules_merge_bounds_and_name_missing_only_after_blanks(blanks, low):
     root = cut("age", 30, leaf("no", 2), cut("age", 45, leaf("yes", 1), leaf("no", 1)))
     tree = load([number("age", blanks=blanks)], root)
     assert rules(tree) == [low, "30 < age <= 45", "age > 45"]
+
+
+def test_pins_show_in_the_tree_and_in_history():
+    document = loans()
+    owners, others = document["tree"]["branches"]
+    owners["pinned"] = others["pinned"] = True
+    tree = dt.load(document)
+    assert "home = own (answer pinned)" in tree.show()
+    assert "home in {family, rent} * (split pinned)" in tree.show()
+    assert [line for line in history_text(tree.model).splitlines() if "pinned" in line] == [
+        "answer pinned on home = own",
+        "split pinned on home in {family, rent}",
+    ]
 
 
 def test_rules_narrow_sets_and_use_the_shorter_side():

@@ -20,12 +20,15 @@ def history_text(model: Model) -> str:
         lines += [f"{name}: {key} {visible_json(member)}" for key, member in part.items()]
     writer, title = RuleWriter(model.by_name), figures.quality_title(model)
     for path in outline(model):
-        node, rule = path.node, writer.rule(path.box) if path.is_end or path.node.note else ""
+        node = path.node
+        rule = writer.rule(path.box) if path.is_end or node.note or node.pinned else ""
         if path.is_end:
             lines.append(f"{figures.answer(model, node)} if {rule}{' (no branch)' * path.is_stop}")
             if path.rows and not path.is_stop:
                 quality = figures.quality(model, node)
                 lines.append(f"    {counted(path.rows, 'row')}{quality and f', {title} {quality}'}")
+        if node.pinned and not path.is_stop:
+            lines.append(f"{figures.pin(node)} on {rule}")
         if node.note and not path.is_stop:
             lines.append(f"note on {rule}: {visible(node.note)}")
     return "\n".join(lines)

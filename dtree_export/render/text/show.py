@@ -85,6 +85,7 @@ def _step(path: NodePath) -> str:
     text = path.condition + (_UNSEEN_MARK if _takes_unseen(path) else "")
     if path.is_stop:
         return text + " (no branch)"
+    text += f" ({figures.pin(path.node)})" if path.node.pinned else ""
     return text + ("" if path.is_reached else " (never reached)") + _hidden(path)
 
 
