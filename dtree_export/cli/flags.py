@@ -9,6 +9,7 @@ from typing import Annotated, Any, is_typeddict
 import typer
 
 from dtree_export.errors import OptionError
+from dtree_export.support.cores import limit_polars
 from dtree_export.support.options import Option, checked, declared
 
 
@@ -22,9 +23,11 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
+        threads = arguments.get("threads")
         for parameter, group in groups.items():
             given = {name: _split(arguments.pop(name), x) for name, x in declared(group).items()}
             arguments[parameter] = checked(group, given)
+        limit_polars(threads)
         command(**arguments)
 
     flags = [p for p in parameters if p.name not in groups]

@@ -102,6 +102,8 @@ def main() -> NoReturn:
     """The console script."""
     # Imports and trees make many objects and next to no cycles, so collecting often is waste.
     gc.set_threshold(200_000)
+    # Nothing here multiplies matrices, and NumPy's idle threads for that spin at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Being stopped then clears up half-written files, as Ctrl-C does.
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         # Under nohup, a hang-up is to be ignored.

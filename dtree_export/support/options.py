@@ -15,6 +15,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from dtree_export.errors import OptionError, check_choice, option, suggestion
+from dtree_export.support.cores import using_threads
 
 Group = TypeVar("Group", bound=Mapping[str, object])
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -136,7 +137,9 @@ def takes(group: type[Group]) -> Callable[[Function], Function]:
         @functools.wraps(function)
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
             named = {name: keywords.pop(name) for name in names & keywords.keys()}
-            return function(*arguments, **named, **checked(group, keywords))
+            options: Mapping[str, Any] = checked(group, keywords)
+            with using_threads(options.get("threads")):
+                return function(*arguments, **named, **options)
 
         added = [
             inspect.Parameter(
