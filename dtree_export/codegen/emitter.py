@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple
 
 from dtree_export.codegen import layout, reading
 from dtree_export.codegen.header import Settings, header
 from dtree_export.codegen.options import check_identifier
-from dtree_export.codegen.plan import Condition, plan
+from dtree_export.codegen.plan import Chain, Condition, plan
 from dtree_export.codegen.reading import NumberForm, Pairs
 from dtree_export.codegen.text import Namer, snake_case, upper_case
 from dtree_export.errors import OptionError, option
@@ -21,6 +22,9 @@ from dtree_export.support.formatting import counted, percent
 _INLINE_VALUES = 4
 _INLINE_WIDTH = 48
 _LINE_WIDTH = 88
+
+# What a function gives.
+Answer = Literal["label", "proba", "leaf"]
 
 
 class ValueTable(NamedTuple):
@@ -67,16 +71,19 @@ class Line(NamedTuple):
 
 
 class Functions(NamedTuple):
-    """The functions that give the label, and any that give probabilities. The root's is first."""
+    """The functions that give the label, probabilities and node's number. The root's is first."""
 
     label: list[list[Line]]
     proba: list[list[Line]]
+    leaf: list[list[Line]]
 
 
 class BaseEmitter:
     """Each language subclasses this with its rules for literals, names and comparisons."""
 
     title: ClassVar[str]
+    # Which of `CodeOptions` it takes, besides `unseen`. For `bare`, see `Settings.target`.
+    honours: ClassVar[frozenset[str]] = frozenset({"name", "proba"})
     indent: ClassVar[str] = "    "
     keywords: ClassVar[frozenset[str]] = frozenset()
     # Names that the template itself declares or uses.
@@ -107,7 +114,7 @@ class BaseEmitter:
         self.options = options
         self.stem = stem
         self.check_name(options.name, option("name"))
-        self._table_name = Namer(self.keywords | self.own_names | {self.name, self.proba_name})
+        self._table_name = Namer(self.keywords | self.own_names | self.function_names)
         self._groups: dict[tuple[str, tuple[Value, ...]], str] = {}
         self._texts: dict[str, str] = {}
         # Which of `forms` the code has, so that a template can leave out idle helpers.
@@ -116,6 +123,18 @@ class BaseEmitter:
         self.tables: list[ValueTable] = []
         self.lookups: list[PairTable] = []
         self.number_forms: dict[NumberForm, str] = {}
+
+    @classmethod
+    def settled(cls, options: Settings) -> Settings:
+        """Fill in the language's own defaults, and refuse options that do not go together."""
+        return options
+
+    def fit_folder(self, path: Path) -> None:
+        """Take what depends on where the file will be, such as its package."""
+
+    @property
+    def template(self) -> str:
+        return f"{self.options.target}/code.jinja"
 
     def check_name(self, name: str, what: str) -> None:
         """Refuse a name that the user chose, if the language would not take it."""
@@ -130,6 +149,15 @@ class BaseEmitter:
     @property
     def proba_name(self) -> str:
         return f"{self.name}_proba"
+
+    @property
+    def leaf_name(self) -> str:
+        """It follows the style of `proba_name`."""
+        return self.proba_name[:-5] + ("Leaf" if self.proba_name.endswith("Proba") else "leaf")
+
+    @property
+    def function_names(self) -> set[str]:
+        return {self.name, self.proba_name, self.leaf_name}
 
     @property
     def unit(self) -> str:
@@ -298,27 +326,34 @@ class BaseEmitter:
         """The lines of each function that the tree is cut into."""
         _ = self.fields, self.marker_tests  # The checks' tables come first.
         return Functions(
-            self._functions(False), self._functions(True) if self.options.proba else []
+            self._functions("label"),
+            self._functions("proba") if self.options.proba else [],
+            self._functions("leaf") if self.options.leaf else [],
         )
 
-    def _functions(self, proba: bool) -> list[list[Line]]:
-        chain = plan(self.model, self.options.unseen, proba)
-        parts = layout.functions(chain, self.function_size, proba)
-        return [[self._line(statement, proba) for statement in part] for part in parts]
+    def planned(self, answer: Answer) -> Chain:
+        return plan(self.model, self.options.unseen, every_split=answer != "label")
 
-    def _line(self, statement: layout.Statement, proba: bool) -> Line:
-        if statement.condition:
-            return Line(statement.kind, statement.depth, self.condition(statement.condition))
-        if statement.node is None:
-            return Line(
-                statement.kind, statement.depth, str(statement.part), is_early=statement.is_early
-            )
-        node = statement.node
-        line = Line("answer", statement.depth, is_early=statement.is_early)
-        if proba:
-            shares = tuple((place, repr(share)) for place, share in self.shares(node))
-            return line._replace(shares=shares, remark=_size(node))
-        return line._replace(text=self.label(node.prediction), remark=remark(node))
+    def _functions(self, answer: Answer) -> list[list[Line]]:
+        parts = layout.functions(self.planned(answer), self.function_size, answer == "proba")
+        return [[self._line(statement, answer) for statement in part] for part in parts]
+
+    def _line(self, statement: layout.Statement, answer: Answer) -> Line:
+        kind, depth, condition, node, number, is_early = statement
+        if condition:
+            return Line(kind, depth, self.condition(condition))
+        line = Line(kind, depth, str(number), is_early=is_early)
+        if node is None:
+            return line
+        if answer == "label":
+            return line._replace(text=self.label(node.prediction), remark=remark(node))
+        if answer == "leaf":
+            return line._replace(remark=_size(node))
+        shares = tuple((place, self.share(share)) for place, share in self.shares(node))
+        return line._replace(text="", shares=shares, remark=_size(node))
+
+    def share(self, probability: float) -> str:
+        return repr(probability)
 
     def shares(self, node: Node) -> list[tuple[int, float]]:
         """The place in the classes and the probability of each label that has any."""
@@ -431,7 +466,7 @@ class BaseEmitter:
 
 
 def _size(node: Node) -> str:
-    """Say what probabilities rest on."""
+    """Say how many rows a node has."""
     rows = "" if node.stats.size is None else counted(node.stats.size, "row")
     return _noting_stop(node, rows)
 

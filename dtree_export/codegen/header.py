@@ -3,25 +3,46 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
-from typing import cast
+import shlex
+from dataclasses import dataclass, fields
+from typing import Any, cast
 
-from dtree_export.codegen.options import DEFAULT_NAME
+from dtree_export.codegen.options import DEFAULT_NAME, CodeOptions
 from dtree_export.formats.dtree.document import to_document
 from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import Model
 from dtree_export.support.files import GENERATED_MARK
+from dtree_export.support.options import checked, declared
 
 
 @dataclass(frozen=True)
 class Settings:
-    """A language, and those of the options that it takes."""
+    """A language, and a value for each of `CodeOptions`."""
 
     language: str
     unseen: Unseen = "auto"
     proba: bool = False
     name: str = DEFAULT_NAME
     dialect: str | None = None
+    leaf: bool = False
+    bare: bool = False
+    package: str | None = None
+    table: str | None = None
+
+    @classmethod
+    def of(cls, language: str, given: CodeOptions) -> "Settings":
+        return cls(language, **cast(dict[str, Any], given))
+
+    @property
+    def target(self) -> str:
+        """The name of the emitter's module, the runner's module and the folder of templates."""
+        return f"{self.language}_bare" if self.bare else self.language
+
+    @property
+    def chosen(self) -> CodeOptions:
+        """The options that differ from their defaults."""
+        own = (x.name for x in fields(self)[1:] if getattr(self, x.name) != x.default)
+        return cast(CodeOptions, {name: getattr(self, name) for name in own})
 
 
 def digest(model: Model) -> str:
@@ -30,27 +51,41 @@ def digest(model: Model) -> str:
     return "sha256:" + hashlib.sha256(document.encode()).hexdigest()[:32]
 
 
+def shell_word(text: str) -> str:
+    """Quote for a shell. Double quotes leave dbt's `{{ ref('loans') }}` whole, and suit Windows."""
+    single = shlex.quote(text)
+    return single if single == text or re.search(r'["$`!\\]', text) else f'"{text}"'
+
+
+def flags(options: CodeOptions) -> list[str]:
+    """Return options as the words of a command."""
+    words = []
+    for name, value in options.items():
+        words += [f"--{name}"] if value is True else [f"--{name}", shell_word(str(value))]
+    return words
+
+
 def header(model: Model, options: Settings) -> list[str]:
     """Return the lines of a generated file's first comment."""
-    flags = f"--to {options.language} --unseen {options.unseen}"
-    flags += " --proba" if options.proba else ""
-    flags += f" --name {options.name}" if options.name != DEFAULT_NAME else ""
-    flags += f" --dialect {options.dialect}" if options.dialect else ""
+    stated: CodeOptions = {"unseen": options.unseen}
     return [
         f"{GENERATED_MARK}. To change it, change the tree and export again.",
-        f"Options: {flags}",
+        " ".join(["Options: --to", options.language, *flags(stated | options.chosen)]),
         f"Tree: {digest(model)}",
     ]
 
 
 def read_header(code: str) -> tuple[Settings, str] | None:
     """Return the options and the tree's digest, if the code has its header."""
-    found = re.search(
-        r"Options: --to (\w+) --unseen (auto|error|fallback)( --proba)?(?: --name (\w+))?"
-        r"(?: --dialect (\w+))?\s+\W+Tree: (sha256:\w+)",
-        code,
-    )
+    found = re.search(r"Options: --to (\w+)( --.*)\n\W*Tree: (sha256:\w+)", code)
     if found is None:
         return None
-    unseen: Unseen = cast(Unseen, found[2])
-    return Settings(found[1], unseen, bool(found[3]), found[4] or DEFAULT_NAME, found[5]), found[6]
+    given: dict[str, object] = {}
+    try:
+        words = iter(shlex.split(found[2]))
+        for word in words:
+            name = word.removeprefix("--")
+            given[name] = True if declared(CodeOptions)[name].kind is bool else next(words)
+        return Settings.of(found[1], checked(CodeOptions, given)), found[3]
+    except (KeyError, StopIteration, ValueError):
+        return None

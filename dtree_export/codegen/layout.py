@@ -12,21 +12,22 @@ _CHAINED_LEVELS = 40
 
 
 class Statement(NamedTuple):
-    """One line. `end` closes an `if`, and `call` returns the answer of the function `part`."""
+    """One line. `end` closes an `if`, and `call` returns the answer of another function."""
 
     kind: Literal["if", "elif", "else", "end", "answer", "call"]
     depth: int
     condition: Condition | None = None
     node: Node | None = None
-    part: int = 0
+    # The number of the node that answers, or of the function that is called.
+    number: int = 0
     # An answer or call that is not the last thing in its function.
     is_early: bool = False
 
 
 class _Block(NamedTuple):
     arms: list[tuple[Condition, "_Block"]]
-    # A node that answers, or the function that goes on.
-    end: "Node | _Block"
+    # The chain whose node answers, or the function that goes on.
+    end: "Chain | _Block"
     size: int
 
 
@@ -42,7 +43,7 @@ def functions(chain: Chain, limit: float, proba: bool) -> list[list[Statement]]:
 
 def _cut(chain: Chain, limit: float, proba: bool) -> _Block:
     node = chain.node
-    end: Node | _Block = node
+    end: Chain | _Block = chain
     size = 1 + (len(node.stats.weights or node.stats.counts or ()) if proba else 0)
     arms: list[tuple[Condition, _Block]] = []
     for condition, then in reversed(chain.arms):
@@ -71,10 +72,10 @@ def _statements(
             yield Statement("end", depth)
     if is_chained:
         yield Statement("else", depth)
-    if isinstance(block.end, Node):
-        yield Statement("answer", depth + is_chained, node=block.end, is_early=early)
+    if isinstance(end := block.end, Chain):
+        yield Statement("answer", depth + is_chained, None, end.node, end.number, early)
     else:
-        parts.append(block.end)
-        yield Statement("call", depth + is_chained, part=len(parts) - 1, is_early=early)
+        parts.append(end)
+        yield Statement("call", depth + is_chained, number=len(parts) - 1, is_early=early)
     if is_chained:
         yield Statement("end", depth)

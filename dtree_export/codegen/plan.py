@@ -59,6 +59,8 @@ class Chain:
     arms: tuple[Arm, ...]
     node: Node
     answers: int = 1
+    # The node's number, as `Model.number` gives it.
+    number: int = 0
 
 
 class _Route(NamedTuple):
@@ -94,25 +96,26 @@ def whole_domains(model: Model) -> dict[str, ValueSet]:
     return {feature.name: present(feature, missing=True) for feature in model.used}
 
 
-def plan(model: Model, unseen: Unseen, proba: bool = False) -> Chain:
+def plan(model: Model, unseen: Unseen, every_split: bool = False) -> Chain:
     """Return a tree's conditions, less those that no checked row can meet or fail.
 
-    Unless the plan is for probabilities, splits that change no label are left out too.
+    Splits that change no label are left out too, unless `every_split`, which probabilities and
+    nodes' numbers need.
     """
-    root = _without_stats(model.root) if model.is_stale else model.root
-    return _chain(model, root, whole_domains(model), unseen, proba)
+    return _chain(model, model.root, whole_domains(model), unseen, every_split)
 
 
-def _without_stats(node: Node) -> Node:
+def _answer(model: Model, node: Node) -> Chain:
     """Stale counts must not reach the code's comments."""
-    return node._replace(stats=Stats(), children=tuple([_without_stats(x) for x in node.children]))
+    shown = node._replace(stats=Stats()) if model.is_stale else node
+    return Chain((), shown, number=model.number(node))
 
 
 def _chain(
-    model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen, proba: bool
+    model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen, every_split: bool
 ) -> Chain:
     if node.split is None:
-        return Chain((), node)
+        return _answer(model, node)
     feature = model.by_name[node.split.feature]
     domain = domains[feature.name]
     sets = [*node.split.partition(feature), node.split.remainder(feature)]
@@ -120,13 +123,17 @@ def _chain(
     for child, taken in zip([*node.children, None], sets, strict=True):
         domains[feature.name] = own = narrowed(feature, domain, taken, unseen)
         if not is_empty(own):
-            chain = _chain(model, child, domains, unseen, proba) if child else Chain((), node)
+            chain = (
+                _chain(model, child, domains, unseen, every_split)
+                if child
+                else _answer(model, node)
+            )
             routed.append((_Route(child, taken, own), chain))
     domains[feature.name] = domain
     chain = _ordered(feature, routed, unseen)
-    if chain.arms and not proba and _has_one_label(chain):
+    if chain.arms and not every_split and _has_one_label(chain):
         # A leaf with the node's own rows, whose label need not be the node's.
-        return Chain((), Node(chain.node.prediction, node.stats))
+        return Chain((), Node(chain.node.prediction, _answer(model, node).node.stats))
     return chain
 
 
@@ -156,7 +163,7 @@ def _ordered(feature: Column, routed: list[tuple[_Route, Chain]], unseen: Unseen
         arms.append(Arm(_condition(feature, route, rival, missing, unseen), chain))
         missing_left &= not missing
     answers = otherwise.answers + sum(arm.then.answers for arm in arms)
-    return Chain((*arms, *otherwise.arms), otherwise.node, answers)
+    return Chain((*arms, *otherwise.arms), otherwise.node, answers, otherwise.number)
 
 
 def _condition(

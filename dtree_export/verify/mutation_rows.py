@@ -40,9 +40,11 @@ _CANDIDATES = 100
 def mutation_boxes(model: Model, options: Settings) -> Iterator[Box]:
     """Yield a box of rows for each answer in the code, and for each way to miswrite a condition."""
     whole = whole_domains(model)
-    for proba in (False, True) if options.proba else (False,):
-        root = plan(model, options.unseen, proba)
-        answer = model.probabilities if proba else attrgetter("prediction")
+    # Each function is code of its own. Two nodes never have one number.
+    answers: list[Callable[[Node], object]] = [attrgetter("prediction")]
+    answers += [model.probabilities] * options.proba + [id] * options.leaf
+    for answer in answers:
+        root = plan(model, options.unseen, every_split=answer is not answers[0])
         yield from _Finder(root, whole, options, answer).visit(root, whole, ())
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dtree_export.codegen.emitter import BaseEmitter
-from dtree_export.codegen.generate import emitter_for
+from dtree_export.codegen.generate import emitter_for, share_out
 from dtree_export.codegen.header import digest, read_header
 from dtree_export.codegen.options import DIALECTS
 from dtree_export.codegen.targets import LANGUAGES
@@ -101,11 +101,10 @@ def verify(
             f"{files.display_name(code_path)} lacks the header of generated code, which says how "
             "to call it. Write it with `dtree-export export`, and keep its first three lines."
         )
-    settings = header[0]
-    if dialect or settings.language == "sql":
-        check_choice("dialect", dialect or settings.dialect, DIALECTS)
-    if dialect and settings.language == "sql":
-        settings = replace(settings, dialect=dialect)
+    settings = replace(header[0], dialect=dialect or header[0].dialect)
+    share_out([settings.language], settings.chosen)
+    if settings.language == "sql":
+        check_choice("dialect", settings.dialect, DIALECTS)
     if settings.proba:
         require_probabilities(model)
     stem = None if code_path == files.STANDARD_INPUT else Path(code_path).stem
@@ -120,7 +119,7 @@ def verify(
 def verify_jobs(jobs: Sequence[Job]) -> list[Verdict]:
     """Check jobs of one language and dialect, with one start of its toolchain."""
     options = jobs[0].emitter.options
-    module = importlib.import_module(f"dtree_export.verify.runners.{options.language}")
+    module = importlib.import_module(f"dtree_export.verify.runners.{options.target}")
     with files.reporting("write to", "a temporary folder"), tempfile.TemporaryDirectory() as folder:
         runner: BaseRunner = module.Runner(Path(folder), options.dialect)
         given, jobs = jobs, [_passable(runner, job) for job in jobs]
@@ -194,7 +193,8 @@ def _expected(runner: BaseRunner, emitter: BaseEmitter, row: Row) -> Outcome:
         kinds = (name for kind, name in runner.errors.items() if isinstance(error, kind))
         return Outcome(None, kind=next(kinds, ""))
     shares = emitter.shares(node) if emitter.options.proba else []
-    return Outcome(node.prediction, tuple(pair for pair in shares if pair[1]))
+    leaf = emitter.model.number(node) if emitter.options.leaf else None
+    return Outcome(node.prediction, tuple(pair for pair in shares if pair[1]), leaf=leaf)
 
 
 def _told(emitter: BaseEmitter, outcome: Outcome) -> str:
@@ -202,7 +202,8 @@ def _told(emitter: BaseEmitter, outcome: Outcome) -> str:
         return outcome.kind or ("NULL" if emitter.options.language == "sql" else "an error")
     labels = dict(enumerate(emitter.model.target.values))
     shares = ", ".join(f"{_shown(labels.get(i))}: {share!r}" for i, share in outcome.shares)
-    return _shown(outcome.label) + (f" with probabilities {{{shares}}}" if shares else "")
+    place = "" if outcome.leaf is None else f" at node {outcome.leaf}"
+    return _shown(outcome.label) + place + (f" with probabilities {{{shares}}}" if shares else "")
 
 
 def _shown(value: Value | None) -> str:

@@ -8,50 +8,64 @@ from unittest import mock
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.generate import emitter_for
-from dtree_export.codegen.header import Settings, read_header
-from dtree_export.codegen.options import DIALECTS
+from dtree_export.codegen.generate import emitter_for, honoured
+from dtree_export.codegen.header import read_header
 from dtree_export.codegen.targets import LANGUAGES
+from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.errors import ToolchainError
 from dtree_export.model.columns import kind_of
 from dtree_export.model.tree import walk
 from dtree_export.verify.runners.base import Job
 from dtree_export.verify.test_rows import derived_rows
 from dtree_export.verify.verdict import verify_jobs
+from tests.codegen.traits import traits
 from tests.support import need
 
-PROGRAMS = [language for language in LANGUAGES if language != "sql"]
-TARGETS = [*PROGRAMS, *DIALECTS]
-WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
-STRICT = {
-    "CFLAGS": f"-std=c99 {WARNINGS}",
-    "RUSTFLAGS": "-D warnings",
-    "JDK_JAVAC_OPTIONS": "-Xlint:all -Werror",
-}
+BARE = [f"{language}_bare" for language in LANGUAGES if "bare" in honoured(language)]
+ALL = [*(language for language in LANGUAGES if language != "sql"), *BARE, *DIALECTS]
 
 
-def job(tree, target, unseen="auto", proba=False, name=None, rows=None):
+def marked(targets):
+    """Return targets as parameters of a test, each marked if it is slow."""
+    return [pytest.param(x, marks=[pytest.mark.slow] * traits(x).is_slow) for x in targets]
+
+
+TARGETS = marked(ALL)
+# The languages whose code is a function, and those of all targets whose file is text.
+PROGRAMS = marked(language for language in LANGUAGES if "name" in honoured(language))
+TEXTS = marked(target for target in ALL if not traits(target).job)
+
+
+def options_for(target, proba=False, leaf=False, **more):
+    """Return the keywords of `export` for a target, less any that it does not take."""
+    language = "sql" if target in DIALECTS else target.removesuffix("_bare")
+    options = {"dialect": target, "bare": target in BARE, "proba": proba, "leaf": leaf, **more}
+    options |= traits(target).for_extras if proba or leaf else {}
+    return {"to": language} | {k: x for k, x in options.items() if k in honoured(language)}
+
+
+def job(tree, target, unseen="auto", proba=False, name=None, rows=None, leaf=False):
     """`tree` is a Tree or a document. With `proba`, it has probabilities if it can."""
     tree = tree if isinstance(tree, dt.Tree) else dt.load(tree)
     proba = proba and all(node.stats.counts for node, _ in walk(tree.model.root))
-    to = {"to": "sql", "dialect": target} if target in DIALECTS else {"to": target}
+    options = options_for(target, proba, leaf, unseen=unseen, name=name)
     with warnings.catch_warnings(action="ignore"):
-        text = tree.export(**to, unseen=unseen, proba=proba, name=name)
-    options, _ = read_header(text)
-    source = emitter_for(tree.model, options, None)
-    if rows is None:
-        rows = _derived(tree, options.unseen, options.proba, options.dialect)
-    return Job(source, text, rows)
+        made = (traits(target).job or _text_job)(tree, options)
+    return replace(made, rows=_derived(tree, made.emitter.options) if rows is None else rows)
+
+
+def _text_job(tree, options):
+    text = tree.export(**options)
+    return Job(emitter_for(tree.model, read_header(text)[0], None), text, [])
 
 
 _DERIVED = {}
 
 
-def _derived(tree, unseen, proba, dialect):
+def _derived(tree, options):
     """They are the same for every language but SQL. Keeping the tree keeps its id taken."""
-    key = id(tree), unseen, proba, dialect
+    key = id(tree), replace(options, language="", name="", bare=False)
     if key not in _DERIVED:
-        options = Settings("sql" if dialect else "python", unseen, proba, dialect=dialect)
         _DERIVED[key] = tree, derived_rows(tree.model, options)
     return _DERIVED[key][1]
 
@@ -67,8 +81,10 @@ def with_own_types(made):
 
 
 def verdicts(jobs, **env):
+    options = jobs[0].emitter.options
+    strict = traits(options.dialect or options.target).strict
     try:
-        with mock.patch.dict(os.environ, STRICT | env):
+        with mock.patch.dict(os.environ, {**strict, **env}):
             return verify_jobs(jobs)
     except ToolchainError as error:
         need(False, f"a toolchain ({error})")

@@ -7,7 +7,9 @@ from dataclasses import replace
 import pytest
 
 import dtree_export as dt
-from tests.codegen.running import TARGETS, WARNINGS, assert_agree, job, verdicts, with_own_types
+from tests.codegen.running import TARGETS, assert_agree, job, verdicts, with_own_types
+from tests.codegen.traits import traits
+from tests.codegen.traits.c import WARNINGS
 from tests.codegen.trees import TEXT_TRAPS, TRAPS
 from tests.random_trees import random_document, random_row, untidy_row
 from tests.support import cases
@@ -51,17 +53,19 @@ def _renamed(part, old, new):
 
 @functools.cache
 def all_jobs(target):
-    """Return (name, job) pairs. Those that fail on an unseen value also have probabilities."""
+    """Return (name, job) pairs. Those that fail on an unseen value also have every function."""
     jobs = []
     for name, tree, rows in _trees():
         settings = _settings(name, tree.model.used)
         # The SQL for a setting is alike in all databases, so slow Spark takes them in turn.
         for unseen in [settings[len(jobs) % len(settings)]] if target == "spark" else settings:
-            made = job(tree, target, unseen, unseen == "error", f"tree{len(jobs)}")
+            is_full = unseen == "error"
+            made = job(tree, target, unseen, is_full, f"tree{len(jobs)}", leaf=is_full)
             made = replace(made, rows=[*made.rows, *rows])
             if target == "spark":
                 made = replace(made, rows=rows) if name in CASES else with_own_types(made)
-            jobs.append((name, made))
+            if made := traits(target).adapt(name, made):
+                jobs.append((name, made))
     return jobs
 
 
@@ -87,7 +91,8 @@ def _results(target):
 @pytest.mark.parametrize("target", TARGETS)
 def test_code_agrees_with_the_interpreter(target, name):
     found = [(made, verdict) for each, made, verdict in _results(target) if each == name]
-    assert found
+    if not found:
+        pytest.skip(f"{target} does not take this tree")
     for made, verdict in found:
         assert verdict.ok and verdict.rows, f"{verdict}\n{made.text[:3000]}"
 

@@ -10,16 +10,17 @@ import pytest
 
 import dtree_export as dt
 from dtree_export.codegen.targets import SUFFIXES
-from dtree_export.errors import DtreeWarning, ModelError, OptionError
+from dtree_export.errors import ModelError, OptionError
 from dtree_export.support.files import GENERATED_MARK
 from tests.codegen import trees
-from tests.codegen.running import PROGRAMS, TARGETS, job
+from tests.codegen.running import PROGRAMS, TEXTS, job
+from tests.codegen.traits import traits
 from tests.support import EXAMPLES, loans, need
 
 LOANS = EXAMPLES / "loans.json"
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", TEXTS)
 def test_the_header_has_the_mark_the_options_and_the_digest(target):
     text = job(loans(), target, "fallback", name="n" * 48).text
     head = text.encode()[:1024].decode()
@@ -37,10 +38,10 @@ def test_the_digest_ignores_the_layout_of_the_file():
 def test_one_command_writes_every_language_and_the_same_bytes_each_time(cli, tmp_path):
     (tmp_path / "tree.json").write_text(json.dumps(loans()))
     outputs = [word for suffix in SUFFIXES for word in ("-o", f"Loans{suffix}")]
-    command = ["export", "tree.json", *outputs, "--proba", "--dialect", "postgres", "--name", "go"]
-    assert "no probabilities" in cli(*command, env={"PYTHONHASHSEED": "1"}).stderr
+    command = ["export", "tree.json", *outputs, "--dialect", "postgres", "--name", "go"]
+    cli(*command, env={"PYTHONHASHSEED": "1"})
     cli(*command, "--check", env={"PYTHONHASHSEED": "2"})
-    assert "def go_proba(" in (tmp_path / "Loans.py").read_text()
+    assert "def go(" in (tmp_path / "Loans.py").read_text()
     assert "class Loans " in (tmp_path / "Loans.java").read_text()
     assert "package loans\n" in (tmp_path / "Loans.go").read_text()
 
@@ -66,7 +67,7 @@ def test_bad_options(options):
 
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_a_name_is_an_identifier_that_the_code_does_not_need(language):
-    taken = {"python": "class", "c": "main", "go": "row"}.get(language, "check")
+    taken = traits(language).taken_name
     for name in ("a b", "2nd", "x()", "é", "a\n", "n" * 49, taken):
         with pytest.raises(OptionError, match="name="):
             dt.load(LOANS).export(language, name=name)
@@ -82,8 +83,6 @@ def test_probabilities_need_counts_and_classes():
     for document in (trees.deep(3), trees.bushy(4)):
         with pytest.raises(ModelError, match="proba=True"):
             dt.load(document).export(proba=True)
-        with pytest.warns(DtreeWarning, match="no probabilities"):
-            dt.load(document).export("sql", proba=True, dialect="duckdb")
 
 
 @pytest.mark.parametrize("language", PROGRAMS)
@@ -97,7 +96,7 @@ def test_conditions_that_no_row_can_meet_are_left_out():
     assert "x <= 9" not in text and "x > 9" not in text and "x <= 5" in text
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", TEXTS)
 def test_predict_leaves_out_splits_that_change_no_label(target):
     text = job(trees.idle_splits(), target).text
     assert "26 of 32 rows" in text and "20 of 21 rows" not in text

@@ -9,8 +9,9 @@ from dataclasses import replace
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.options import DIALECTS
+from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from tests.codegen.running import TARGETS, job, verdicts, with_own_types
+from tests.codegen.traits import traits
 from tests.codegen.trees import category, document, leaf, number, split, threshold
 
 # At x = 2.5 and just above it both sides say "a" unless y > 7.5, and a row must find that.
@@ -23,7 +24,7 @@ TREE = document(
 _CONSTANT = r"""(?<!\d)\d\.5|["'][abcp]["']"""
 _SQL_READING = r"THEN NULL|COLLATE|string\(`"
 _TREE_LINES = re.compile(
-    rf"(?m)^(?!.*(?:(?i:classes|values|folded)|'A'|{_SQL_READING})).*(?:{_CONSTANT}).*$"
+    rf"(?m)^(?!.*(?:(?i:classes|values|folded)|'A'|\" \| |{_SQL_READING})).*(?:{_CONSTANT}).*$"
 )
 # Not the comparisons with '' or NaN in SQL, whose change need not alter an answer.
 _TOKENS = re.compile(rf"(?<= )(?:<=|>|===|==|=)(?= [^']| 'p')(?! CAST)|{_CONSTANT}")
@@ -54,10 +55,10 @@ def test_every_mutant_is_caught(target):
     tree = dt.load(TREE)
     original = job(tree, target, name="tree")
     original = with_own_types(original) if target == "spark" else original
-    jobs = [original]
-    for number_ in range(len(list(mutants(original.text)))):
+    jobs, changed = [original], traits(target).mutants or mutants
+    for number_ in range(len(list(changed(original.text)))):
         named = job(tree, target, name=f"tree{number_}", rows=original.rows)
-        text = next(itertools.islice(mutants(named.text), number_, None))
+        text = next(itertools.islice(changed(named.text), number_, None))
         jobs.append(replace(named, text=text))
     # A mutant may well draw a warning.
     first, *rest = verdicts(jobs, CFLAGS="", RUSTFLAGS="")

@@ -21,6 +21,7 @@ _KEYWORDS = word_set(
 
 class Emitter(BaseEmitter):
     title = "Go"
+    honours = word_set("leaf name proba")
     indent = "\t"
     own_names = word_set("Classes Features Row Target")
     infinity = "math.Inf(1)"

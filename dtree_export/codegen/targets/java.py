@@ -2,13 +2,14 @@
 
 import re
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.reading import Pairs
 from dtree_export.codegen.text import camel_case, pascal_case, quoted, word_set, words
-from dtree_export.errors import ExportError
+from dtree_export.errors import ExportError, OptionError, option
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.tree import Model
 
@@ -17,6 +18,8 @@ MAX_FEATURES = 5000
 MAX_USED_FEATURES = 2000
 MAX_TEXT = 65535 // 3
 _ITEMS_IN_A_CLASS = 4000
+# Keywords only where a type may stand, so that a package may have them.
+_NOT_FOR_CLASSES = word_set("permits record sealed var yield")
 
 
 class Constant(NamedTuple):
@@ -34,6 +37,7 @@ def _escape(character: str) -> str:
 
 class Emitter(BaseEmitter):
     title = "Java"
+    honours = word_set("leaf name package proba")
     keywords = word_set(
         """abstract assert boolean break byte case catch char class const continue default do
         double else enum extends false final finally float for goto if implements import
@@ -43,8 +47,8 @@ class Emitter(BaseEmitter):
     )
     own_names = word_set(
         """Arrays Boolean CLASSES Double FEATURES HashMap IllegalArgumentException
-        IllegalStateException List Long MISSING Map Object Part ProbaPart Row Set String TARGET
-        Tables check decide decideProba java join pairs readCategory unseen"""
+        IllegalStateException LeafPart List Long MISSING Map Object Part ProbaPart Row Set String
+        TARGET Tables check decide decideLeaf decideProba java join pairs readCategory unseen"""
     )
     infinity = "Double.POSITIVE_INFINITY"
     # HotSpot does not compile a method of over 8,000 bytes, and each of these takes up to 16.
@@ -78,6 +82,9 @@ class Emitter(BaseEmitter):
                 f"A Java class holds at most {MAX_FEATURES:,} features, and splits on at most "
                 f"{MAX_USED_FEATURES:,}. Train on fewer columns, or export another language."
             )
+        self.package = options.package or ""
+        if taken := self.keywords.intersection(self.package.split(".")) - _NOT_FOR_CLASSES:
+            raise OptionError(f"{option('package')} cannot have {min(taken)!r}, a word of Java.")
         # The constants of the class itself, then of as many nested classes as they need.
         self.holders: list[list[Constant]] = [[]]
         self._items = len(model.features) + len(model.target.values)
@@ -90,10 +97,12 @@ class Emitter(BaseEmitter):
     def unit(self) -> str:
         return self.stem or pascal_case(words(self.name))
 
-    def package(self, folders: tuple[str, ...]) -> str:
-        """Return the package of a file below `src/main/java`, as Maven and Gradle have it."""
+    def fit_folder(self, path: Path) -> None:
+        """Below `src/main/java`, the folders name the package, as Maven and Gradle have it."""
+        folders = path.parent.resolve().parts
         found = re.search(r".*/src/\w+/java/([\w/]+)$", "/".join(("", *folders)), re.ASCII)
-        return found[1].replace("/", ".") if found else ""
+        if found and not self.package:
+            self.package = found[1].replace("/", ".")
 
     @cached_property
     def is_ascii(self) -> bool:

@@ -16,6 +16,7 @@ from dtree_export.model.columns import MAX_WHOLE, Column, Value, tidy_number
 
 class Emitter(BaseEmitter):
     title = "Python"
+    honours = word_set("leaf name proba")
     keywords = frozenset(keyword.kwlist)
     own_names = word_set(
         """Any CLASSES Decimal FEATURES Integral Number OverflowError Real TARGET TypeError
@@ -61,7 +62,7 @@ class Emitter(BaseEmitter):
         return "_" + upper_case(parts)
 
     def reserved_fields(self) -> Iterable[str]:
-        return self.keywords | self.own_names | {self.name, self.proba_name}
+        return self.keywords | self.own_names | self.function_names
 
     def folded(self, feature: Column) -> Pairs | None:
         """None stands for the values themselves, which is all that most need."""

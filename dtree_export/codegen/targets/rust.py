@@ -17,6 +17,7 @@ def _spelt_out(parts: list[str]) -> list[str]:
 
 class Emitter(BaseEmitter):
     title = "Rust"
+    honours = word_set("leaf name proba")
     keywords = word_set(
         """Self abstract as async await become box break const continue crate do dyn else enum
         extern false final fn for gen if impl in let loop macro match mod move mut override priv
@@ -24,8 +25,8 @@ class Emitter(BaseEmitter):
         virtual where while yield"""
     )
     own_names = word_set(
-        """CLASSES Err FEATURES MISSING None Ok Row Some TARGET Unseen check decide decide_proba has
-        look_up read_category"""
+        """CLASSES Err FEATURES MISSING None Ok Row Some TARGET Unseen check decide decide_leaf
+        decide_proba has look_up read_category"""
     )
     infinity = "f64::INFINITY"
     pair = "({}, {})"

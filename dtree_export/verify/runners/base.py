@@ -50,6 +50,8 @@ class Outcome(NamedTuple):
     # The place in the classes and the probability of each label that has any.
     shares: tuple[tuple[int, float], ...] = ()
     kind: str = ""
+    # The number of the node that answers, where the code gives it.
+    leaf: int | None = None
 
 
 def find(program: str, advice: str) -> str:
@@ -151,7 +153,7 @@ class BaseRunner:
 
     def write_driver(self, name: str, jobs: Sequence[Job], **more: object) -> str:
         emitters = [job.emitter for job in jobs]
-        template = f"{emitters[0].options.language}/driver.jinja"
+        template = f"{emitters[0].options.target}/driver.jinja"
         return self.write(name, render(template, emitters=emitters, **more))
 
     def call(self, command: Sequence[str], given: str = "", **options: Any) -> str:
@@ -163,7 +165,9 @@ class BaseRunner:
             except subprocess.TimeoutExpired:
                 raise CodeFailure(f"It was stopped after {self.seconds:.0f} seconds.") from None
         if process.returncode:
-            lines = complaint.decode(errors="replace").replace(f"{self.folder}{os.sep}", "")
+            # Some compilers complain on standard output.
+            said = (complaint or printed).decode(errors="replace")
+            lines = said.replace(f"{self.folder}{os.sep}", "")
             status = f"{Path(command[0]).name} ended with status {process.returncode}."
             raise CodeFailure("\n".join([status, *(x[:200] for x in lines.splitlines()[:20])]))
         return printed.decode(errors="replace")
@@ -212,9 +216,11 @@ def _lists(line: str) -> list[list[Value]]:
 
 
 def _outcome(line: str) -> Outcome:
-    """Read `!KIND`, or a label and then a place and a probability in turn."""
+    """Read `!KIND`, or a label, any `#LEAF`, and then a place and a probability in turn."""
     label, *rest = line.split()
     if label[0] == "!":
         return Outcome(None, kind=label[1:])
+    leaf = int(rest.pop(0)[1:]) if rest and rest[0][0] == "#" else None
     pairs = zip(rest[::2], rest[1::2], strict=True)
-    return Outcome(_value(label), tuple((int(i), float(_value(word))) for i, word in pairs))
+    shares = tuple((int(i), float(_value(word))) for i, word in pairs)
+    return Outcome(_value(label), shares, leaf=leaf)
