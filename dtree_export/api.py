@@ -293,6 +293,7 @@ class Tree:
         """
         check_choice("to", to, outputs.TEXT_FORMS)
         if to in outputs.DATA_FORMS:
+            outputs.code_options([to], options)
             return self.to_json() if to == "json" else to_textbook_json(self.model)
         from dtree_export.codegen.generate import generate
 
@@ -359,6 +360,8 @@ class Tree:
             interpreter.check_row(self.model, row, "fallback")
         has_page = any(outputs.form_of(path, to) == "html" for path in paths)
         evidence = self._evidence(data, has_page, options)
+        forms = [outputs.form_of(path, to) for path in paths]
+        code = outputs.code_options(forms, only(CodeOptions, options))
         contents = {}
         for path in paths:
             form = outputs.form_of(path, to)
@@ -369,7 +372,7 @@ class Tree:
                 picture = only(PictureOptions, options)
                 contents[path] = render(self.model, form, row=row, evidence=evidence, **picture)
             else:
-                contents[path] = self.export(form, path=path, **only(CodeOptions, options)).encode()
+                contents[path] = self.export(form, path=path, **code[form]).encode()
         files.write_all(contents)
 
     def _evidence(

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, TypedDict
 
+from dtree_export.codegen.options import CodeOptions
 from dtree_export.codegen.targets import LANGUAGES, SUFFIXES
 from dtree_export.errors import FileError, ModelError, OptionError, check_choice, option
 from dtree_export.formats.dtree.schema import VERSIONS
@@ -52,6 +53,15 @@ def form_of(path: PathLike, to: str | None = None) -> str:
             f"{path} is no name for {to}. Change its suffix, or leave out {option('to')}."
         )
     return to
+
+
+def code_options(forms: Iterable[str], given: CodeOptions) -> dict[str, CodeOptions]:
+    """Return the options for each form that one command writes. Refuse any that would be lost."""
+    if not given:
+        return {form: {} for form in forms}
+    from dtree_export.codegen.generate import share_out
+
+    return share_out(forms, given)
 
 
 def holds(path: PathLike, text: str) -> bool:
