@@ -33,7 +33,7 @@ from dtree_export.model.columns import Value
 from dtree_export.model.interpreter import Row
 from dtree_export.tables.options import TableLike
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Change",

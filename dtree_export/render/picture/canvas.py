@@ -13,7 +13,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 from dtree_export.errors import ExportError, option
-from dtree_export.render.picture.fonts import Fonts
+from dtree_export.render.picture.fonts import Fonts, drawable
 from dtree_export.render.picture.palette import PAPER
 from dtree_export.render.picture.shapes import Rectangle, Sheet
 
@@ -48,7 +48,7 @@ def to_figure(sheet: Sheet, fonts: Fonts) -> Figure:
         text = Text(
             label.x,
             label.y,
-            label.text,
+            drawable(label.text),
             color=label.style.colour,
             fontproperties=properties[label.style],
             horizontalalignment="center" if label.is_centred else "left",

@@ -19,15 +19,20 @@ _MEASURED_AT = 100
 _UNREADABLE = (OSError, RuntimeError, ValueError)
 # "Last Resort" has a box for every character; "cm" and "STIX" fonts are for formulas.
 _UNFIT = ("Last Resort", "LastResort", "Adobe Blank", ".", "cm", "STIX")
-# Joiners, the wide space and emoji tags need no glyph.
-_INKLESS = {"\u200c", "\u200d", "\u3000", *map(chr, range(0xE0020, 0xE0080))}
+# The wide space and emoji tags have no ink, so a font need not have them.
+_INKLESS = {0x3000: "\N{EM SPACE}"} | dict.fromkeys(range(0xE0020, 0xE0080), "")
+
+
+def drawable(text: str) -> str:
+    """Return a text as it is set in a font."""
+    return text.translate(_INKLESS)
 
 
 class Fonts:
     """The font asked for, then the default, then installed ones for any characters left."""
 
     def __init__(self, text: str, font: str | None = None) -> None:
-        self.lacking = set(text) - _INKLESS
+        self.lacking = set(drawable(text))
         self.names: list[str] = []
         self._face: dict[str, Any] = {}
         self._files: dict[bool, list[str]] = {False: [], True: []}
@@ -74,7 +79,7 @@ class Fonts:
         """Return a text's width in points."""
         key = (text, style.is_bold)
         if key not in self._widths:
-            self._widths[key] = self._width(text, style.is_bold)
+            self._widths[key] = self._width(drawable(text), style.is_bold)
         return self._widths[key] * style.size
 
     def _width(self, text: str, is_bold: bool) -> float:
