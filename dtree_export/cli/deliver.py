@@ -9,6 +9,7 @@ from typer import Option
 
 from dtree_export import api, outputs
 from dtree_export.cli.console import harmless, result, tell, wants_colour
+from dtree_export.codegen.options import CodeOptions
 
 Outputs = Annotated[
     list[str] | None,
@@ -27,9 +28,16 @@ _FEWEST_LINES = 12
 
 
 def check_outputs(
-    output: list[str] | None, data: str, old: api.Tree | None, old_path: str | None, *, force: bool
+    output: list[str] | None,
+    data: str,
+    old: api.Tree | None,
+    old_path: str | None,
+    *,
+    code: CodeOptions,
+    force: bool,
 ) -> None:
-    """Refuse a file before the long work. A renewed tree may replace the old one."""
+    """Refuse a file or an option before the long work. A renewed tree may replace the old one."""
+    outputs.code_options(map(outputs.form_of, output or ()), code)
     for path in output or ():
         form = outputs.form_of(path)
         inputs = [data] if old_path is None or form == "json" else [data, old_path]

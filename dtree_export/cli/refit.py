@@ -29,6 +29,6 @@ def refit(
     """
     check_one_stream(model, data)
     old = api.load(model)
-    check_outputs(output, data, old, model, **replace)
+    check_outputs(output, data, old, model, code=code, **replace)
     tree = old.refit(data, **edits, **table)
     deliver(tree, output, {**code, **look, **replace}, as_json=as_json, is_renewed=True)

@@ -39,7 +39,7 @@ def train(
     """
     check_one_stream(from_, data)
     old = None if from_ is None else api.load(from_)
-    check_outputs(output, data, old, from_, **replace)
+    check_outputs(output, data, old, from_, code=code, **replace)
     with progress_bar("Training") as progress:
         tree = api.train(data, from_=old, progress=progress, **training, **table)
     deliver(tree, output, {**code, **look, **replace}, as_json=as_json, is_renewed=old is not None)
