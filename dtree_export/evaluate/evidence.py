@@ -16,12 +16,14 @@ from dtree_export.model.tree import Node, Stats
 from dtree_export.support.arrays import Floats
 from dtree_export.tables.columns import Numbers, TypedColumn
 
-Origin = Literal["holdout", "table", "training"]
+# "renewal" is a holdout of `train --from`, whose old splits may have seen its rows. "training" is
+# a table whose rows fill the leaves just as training's did.
+Origin = Literal["holdout", "renewal", "table", "training"]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`origin` is "training" for a table whose rows fill the leaves just as training's did."""
+    """The scores and curves of one table, and where its rows came from."""
 
     origin: Origin
     # The table's file, without its folder.

@@ -71,6 +71,11 @@ def _origin(evidence: Evidence) -> str:
     rows = counted(evidence.scores.rows, "row") + " (weighted)" * evidence.scores.is_weighted
     if evidence.origin == "holdout":
         return f"Scored on {rows} held out of training."
+    if evidence.origin == "renewal":
+        return (
+            f"Scored on {rows} held out of this retraining. "
+            "The splits that it kept may have seen them, which would flatter the tree."
+        )
     table = f"Scored on {rows} of {visible(evidence.name or 'a table')}."
     if evidence.origin == "training":
         return f"{table} These appear to be the training rows, so the scores flatter the tree."
