@@ -16,7 +16,7 @@ from dtree_export.support.cores import thread_count
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-PIECE = 1 << 17
+PIECE = 1 << 18
 # Below this many array elements, handing work to a thread costs more than it saves.
 _THREADED_SIZE = 100_000
 _NAME = "dtree-export"

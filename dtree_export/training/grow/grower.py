@@ -129,7 +129,7 @@ class Grower:
         if not len(nodes) or not len(frontier.merit):
             return None
         subtraction = above and HistogramSubtraction(
-            histograms=[block.histogram for block in above[0].blocks],
+            histograms=above[0].histograms,
             parents=above[1],
             children=frontier.sample,
             sizes=statistics.rows,

@@ -14,6 +14,7 @@ from dtree_export.model.tree import CURRENT, Model, Node, walk
 from dtree_export.predict.drift import rounded_range
 from dtree_export.predict.router import Router
 from dtree_export.support.arrays import Ints
+from dtree_export.support.threads import thread_map
 from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.source import count_codes
 from dtree_export.tables.types.leave_out import missing_rows
@@ -25,7 +26,8 @@ class StartTree:
     def __init__(self, table: Table, root: Node) -> None:
         target = table.target.as_feature()
         target = Column(target.name, target.type, target.values)
-        features, source = tuple(map(_feature, table.features)), dict(table.source) or None
+        features = tuple(thread_map(_feature, table.features, table.rows * len(table.features)))
+        source = dict(table.source) or None
         self._table, self._bare = table, Model(target, features, Node(0), source, counted=CURRENT)
         self._set(root, None)
 

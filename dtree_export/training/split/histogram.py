@@ -1,5 +1,7 @@
 """Counts rows into bins: by histogram where that would be well filled, and else by sorting."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,10 +34,10 @@ class Block:
         # Only the plain form of `take` lets other threads run.
         one = len(self.codes) == 1
         taken = self.codes[0].take(rows)[None] if one else self.codes.take(rows, axis=1)
-        keys: Ints = taken.astype(node.dtype)
-        keys += node * self.slots
-        if len(keys) > 1:
-            keys += (np.arange(len(keys), dtype=keys.dtype) << self.bits)[:, None]
+        keys: Ints = (node * self.slots)[None]
+        if not one:
+            keys = keys + (np.arange(len(taken), dtype=keys.dtype) << self.bits)[:, None]
+        keys += taken
         return keys
 
     def fill(self, sample: Sample) -> float:
@@ -43,12 +45,11 @@ class Block:
         return len(sample.rows) / (sample.nodes * sample.target.classes << self.bits)
 
 
-def count_bins(block: Block, sample: Sample, counted: Ints | None) -> BinStatistics:
-    """Return a level's bins, from a histogram if given. Groups go by node, and then by column."""
+def count_bins(block: Block, sample: Sample) -> BinStatistics:
+    """Return a level's bins. Groups go by node, and then by column."""
     target = sample.target
-    if counted is not None or block.fill(sample) * _SPARSENESS >= 1:
-        counted = histogram(block, sample) if counted is None else counted
-        return _bins_of_histogram(block, target, counted)
+    if block.fill(sample) * _SPARSENESS >= 1:
+        return _bins_of_histogram(target, block.bits, histogram(block, sample))
     size = sample.nodes * block.slots << _class_bits(target)
     slots = block.keys(sample.rows, sample.node.astype(np.int32 if size < 2**31 else np.int64))
     entries, sums = _sum_by_key(_with_labels(target, slots, sample.labels), size, sample.measures)
@@ -58,13 +59,13 @@ def count_bins(block: Block, sample: Sample, counted: Ints | None) -> BinStatist
 def histogram(block: Block, sample: Sample) -> Ints:
     """Return the rows and then each measure, as (1 + measures, classes, nodes, slots)."""
     shape = (1 + len(sample.measures), sample.target.classes, sample.nodes, block.slots)
-    size = shape[1] * shape[2] * shape[3]
-    sums = np.zeros((shape[0], size), np.int64)
-    for part in pieces(len(sample.rows), max(PIECE, 2 * size) // len(block.codes) + 1):
+    sums = np.zeros((shape[0], math.prod(shape[1:])), np.int64)
+    for part in pieces(len(sample.rows), PIECE // len(block.codes) + 1):
         keys = block.keys(sample.rows[part], sample.class_and_node[part]).ravel()
-        sums[0] += np.bincount(keys, minlength=size)
+        # Unlike `bincount`, this reads the keys once, and lets other threads run meanwhile.
+        np.add.at(sums[0], keys, 1)
         for total, measure in zip(sums[1:], sample.measures, strict=True):
-            total += np.bincount(keys, np.tile(measure[part], len(block.codes)), size).astype(int)
+            np.add.at(total, keys, np.tile(measure[part].astype(np.int64), len(block.codes)))
     return sums.reshape(shape)
 
 
@@ -96,14 +97,27 @@ class HistogramSubtraction:
         return sums
 
 
-def _bins_of_histogram(block: Block, target: Target, sums: Ints) -> BinStatistics:
+def bins_of_histograms(target: Target, counted: Sequence[tuple[Block, Ints]]) -> BinStatistics:
+    """Return the bins of some blocks' histograms, as if they were one block."""
+    bits = max(block.bits for block, _ in counted)
+    if len(counted) == 1:
+        return _bins_of_histogram(target, bits, counted[0][1])
+    outer, columns = counted[0][1].shape[:3], sum(len(block.codes) for block, _ in counted)
+    joined, first = np.zeros((*outer, columns, 1 << bits), np.int64), 0
+    for block, sums in counted:
+        own = slice(first, first := first + len(block.codes))
+        joined[..., own, : 1 << block.bits] = sums.reshape(*outer, -1, 1 << block.bits)
+    return _bins_of_histogram(target, bits, joined)
+
+
+def _bins_of_histogram(target: Target, bits: int, sums: Ints) -> BinStatistics:
     """Keep the slots that hold rows."""
     sums = sums.reshape(len(sums), target.classes, -1)
     rows = sums[0].sum(axis=0)
     slots = (rows > 0).nonzero()[0]
     sums, rows = sums.take(slots, axis=2), rows.take(slots)
     weight = rows if target.weights is None else sums[1].sum(axis=0)
-    return _bins(block.bits, slots, rows, weight, Dense(sums[-1]))
+    return _bins(bits, slots, rows, weight, Dense(sums[-1]))
 
 
 def bins_of_entries(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,13 @@ from dtree_export.training.prepare.sample import NodeStatistics, Sample
 from dtree_export.training.split import mdl
 from dtree_export.training.split.bin_splits import BinSplits
 from dtree_export.training.split.criterion import Criterion
-from dtree_export.training.split.histogram import Block, HistogramSubtraction, count_bins, histogram
+from dtree_export.training.split.histogram import (
+    Block,
+    HistogramSubtraction,
+    bins_of_histograms,
+    count_bins,
+    histogram,
+)
 from dtree_export.training.split.scan import BestSplits, Scan
 from dtree_export.training.split.shapes import CategoryShape
 
@@ -21,6 +28,7 @@ _SMALL_BLOCK = 1 << 14
 # A histogram is kept for the next level only while it is small beside the rows that it saves.
 _KEPT_FILL = 2
 _KEPT_ROWS = 4096
+_BATCH_SLOTS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,6 @@ class _ScannedBlock:
     sizes: Ints  # (groups,)
     code: Ints  # (bins,)
     best: BestSplits
-    histogram: Ints | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ class SplitCandidates:
     criterion: type[Criterion]
     statistics: NodeStatistics
     blocks: list[_ScannedBlock]
+    histograms: list[Ints | None]  # for each of the splitter's blocks that kept one
 
     @cached_property
     def naming_bits(self) -> Floats:
@@ -135,32 +143,25 @@ class Splitter:
     def search(
         self, sample: Sample, statistics: NodeStatistics, subtraction: HistogramSubtraction | None
     ) -> SplitCandidates:
-        blocks, shape = self.blocks, (sample.nodes, len(self.binned.columns))
-        keeps = [b.fill(sample) >= _KEPT_FILL and len(sample.rows) >= _KEPT_ROWS for b in blocks]
-        above = [
-            subtraction.histograms[index] if subtraction and keep else None
-            for index, keep in enumerate(keeps)
-        ]
-        if subtraction and any(parents is not None for parents in above):
-            subtraction.smaller.prepare()
-        if any(parents is None for parents in above):
-            sample.prepare()
+        shape = (sample.nodes, len(self.binned.columns))
+        histograms = self._kept_histograms(sample, subtraction)
 
-        def scan(index: int) -> _ScannedBlock:
-            block, parents, kept = blocks[index], above[index], None
-            if subtraction and parents is not None:
-                kept = subtraction.histogram(block, parents)
-            elif keeps[index]:
-                kept = histogram(block, sample)
-            bins = count_bins(block, sample, kept)
-            is_ranked = self.binned.is_ranked[block.features[0]]
-            features = np.broadcast_to(block.features, (sample.nodes, len(block.features)))
-            criterion = self.criterion_for(statistics, features)
+        def scan(batch: list[int]) -> _ScannedBlock:
+            blocks = [self.blocks[index] for index in batch]
+            counted = [(self.blocks[at], x) for at in batch if (x := histograms[at]) is not None]
+            if counted:
+                bins = bins_of_histograms(sample.target, counted)
+            else:
+                bins = count_bins(blocks[0], sample)
+            features = np.concatenate([block.features for block in blocks])
+            is_ranked = self.binned.is_ranked[features[0]]
+            criterion = self.criterion_for(
+                statistics, np.broadcast_to(features, (sample.nodes, len(features)))
+            )
             best = (self.scan_numbers if is_ranked else self.category_shape.scan)(bins, criterion)
-            groups = bins.groups
-            return _ScannedBlock(block.features, groups.starts, groups.sizes, bins.code, best, kept)
+            return _ScannedBlock(features, bins.groups.starts, bins.groups.sizes, bins.code, best)
 
-        scanned = thread_map(scan, range(len(blocks)), len(sample.rows) * shape[1])
+        scanned = thread_map(scan, self._batches(histograms), len(sample.rows) * shape[1])
         gain, information, bin_count = np.empty(shape), np.empty(shape), np.empty(shape, int)
         for part in scanned:
             gain[:, part.features] = part.best.gain.reshape(sample.nodes, -1)
@@ -174,4 +175,42 @@ class Splitter:
             criterion=self.criterion,
             statistics=statistics,
             blocks=scanned,
+            histograms=histograms,
         )
+
+    def _kept_histograms(
+        self, sample: Sample, subtraction: HistogramSubtraction | None
+    ) -> list[Ints | None]:
+        """Count the blocks whose histograms are worth keeping for the next level."""
+        blocks, rows = self.blocks, len(sample.rows)
+        keeps = [rows >= _KEPT_ROWS and block.fill(sample) >= _KEPT_FILL for block in blocks]
+        above = [
+            subtraction.histograms[index] if subtraction and keep else None
+            for index, keep in enumerate(keeps)
+        ]
+        if subtraction and any(parents is not None for parents in above):
+            subtraction.smaller.prepare()
+        if any(parents is None for parents in above):
+            sample.prepare()
+
+        def count(index: int) -> Ints | None:
+            if subtraction and (parents := above[index]) is not None:
+                return subtraction.histogram(blocks[index], parents)
+            return histogram(blocks[index], sample) if keeps[index] else None
+
+        cells = rows * sum(len(block.codes) for block in compress(blocks, keeps))
+        return thread_map(count, range(len(blocks)), cells)
+
+    def _batches(self, histograms: list[Ints | None]) -> list[list[int]]:
+        """Group the blocks to scan together, as a small histogram's scan is mostly overhead."""
+        batches: list[list[int]] = []
+        room, was_ranked = 0, None
+        for index, (block, counted) in enumerate(zip(self.blocks, histograms, strict=True)):
+            is_ranked = self.binned.is_ranked[block.features[0]]
+            size = _BATCH_SLOTS if counted is None else counted.size
+            if size > room or is_ranked != was_ranked:
+                batches.append([])
+                room, was_ranked = _BATCH_SLOTS, is_ranked
+            batches[-1].append(index)
+            room -= size
+        return batches
