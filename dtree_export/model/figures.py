@@ -80,7 +80,8 @@ def costs(model: Model) -> str:
 
 def pin(node: Node) -> str:
     """Say what a retrain must keep of a node, if anything."""
-    return f"{'split' if node.children else 'answer'} pinned" if node.pinned else ""
+    kept = "split" if node.children else "leaf" if node.pinned == "leaf" else "answer"
+    return f"{kept} pinned" if node.pinned else ""
 
 
 def leaves(number: int) -> str:

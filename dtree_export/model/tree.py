@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value
@@ -59,7 +59,8 @@ class Node(NamedTuple):
     children: tuple["Node", ...] = ()
     note: str | None = None
     # Whether a retrain keeps its split.
-    pinned: bool = False
+    # "leaf" keeps a leaf from growing, and lets its answer follow its rows.
+    pinned: bool | Literal["leaf"] = False
 
     @property
     def leaves(self) -> int:

@@ -177,7 +177,7 @@ def _node_part(node: Node, condition: Json, regression: bool) -> Json:
     if node.split:
         part["split"] = node.split.feature
     if node.pinned:
-        part["pinned"] = True
+        part["pinned"] = node.pinned
     if node.note is not None:
         part["note"] = node.note
     for key, amounts in (("counts", stats.counts), ("weights", stats.weights)):

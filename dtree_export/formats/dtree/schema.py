@@ -17,7 +17,7 @@ FORMAT = "dtree/2"
 VERSIONS = ("dtree/1", FORMAT)
 
 # The keys whose very text the schema looks at.
-_ENUMERATED = {"type", "decimal", "unit"}
+_ENUMERATED = {"pinned", "type", "decimal", "unit"}
 # The rules that these keywords break are put into words by the schema's own `description`.
 _DESCRIBED = {"anyOf", "not", "contains", "maxContains"}
 _LONGEST_MESSAGE = 200
