@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dtree_export.errors import OptionError, notice, option
+from dtree_export.evaluate.evaluation import Evaluation
 from dtree_export.evaluate.scoring import score
 from dtree_export.model.columns import as_text
 from dtree_export.model.tree import MAX_DEPTH, Model, Node
@@ -118,13 +119,16 @@ class Training:
         report = Report(
             summary_with_folds
             if may_fold and is_cheap and not honest
-            else "\n".join([describe(learner, grower, built, honest), *remarks]),
+            else "\n".join([self.summary(grower, built, honest), *remarks]),
             trace=trace(grower, built) if options["trace"] else "",
             sizes=size_table(learner, self.grower, folds, size) if options["sizes"] else "",
             evaluation=next(iter(honest.values()), None),
             evidence=evidence,
         )
         return replace(built.model, training=self.record), report
+
+    def summary(self, grower: Grower, built: BuiltTree, honest: Mapping[str, Evaluation]) -> str:
+        return describe(self.learner, grower, built, honest)
 
 
 def _hold_out(grower: Grower, share: float | None) -> tuple[Grower, Ints]:

@@ -53,10 +53,14 @@ _CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 
 
 @contextmanager
-def open_source(data: TableLike, options: TableOptions, expected: Expectation) -> Iterator[Source]:
+def open_source(
+    data: TableLike | Source, options: TableOptions, expected: Expectation
+) -> Iterator[Source]:
     """Open a path or a table in memory. Its chunks can be read once, or again to train."""
     with ExitStack() as stack:
-        if isinstance(data, str | os.PathLike):
+        if isinstance(data, Source):
+            yield data
+        elif isinstance(data, str | os.PathLike):
             yield _open_file(data, options, expected, stack)
         else:
             yield open_frame(data, options, expected.needed)

@@ -75,6 +75,7 @@ def _sheet(sheet: Any, name: str, size: int, is_stale: bool, skips_hidden: bool)
     # In a table of one column, a blank row is a missing cell.
     rows = list(range(rows[0], rows[-1] + 1)) if rows and len(columns) == 1 else rows
     check_cells(name, len(rows), len(columns), size)
+    check_cells(name, len(rows), len(columns))
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         _fill(merged, cells, rows, columns)
     values = [list(map(cells[column].get, rows)) for column in columns]

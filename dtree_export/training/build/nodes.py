@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree_export.model.tree import Model, Node
+from dtree_export.model.tree import Model, Node, Stats
 from dtree_export.support.arrays import Ints
 from dtree_export.training.build.splits import model_splits
 from dtree_export.training.grow.grower import Grower
@@ -63,12 +63,17 @@ def build_tree(grower: Grower, subtree: Subtree) -> BuiltTree:
         for at, first_at, (split, order) in zip(*ends, splits, strict=True):
             children = tuple([nodes[first_at + child] for child in order])
             nodes[at] = Node(nodes[at].prediction, nodes[at].stats, split, children)
-    # A node that no row reaches answers as its parent does, as in C4.5.
-    for at, parent in enumerate(start.parent.tolist()):
-        nodes.setdefault(at, Node(nodes[parent].prediction, task.empty_stats))
-    for at, old in reversed(list(enumerate(kept))):
-        children = tuple(nodes[start.model.number(child) - 1] for child in old.children)
-        shape = old._replace(children=children) if children else nodes[at]
-        nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note, old.pinned)
+    join_as(start.model, nodes, start.parent, task.empty_stats)
     model = replace(start.model, root=nodes[0], target=task.column, smoothing=task.smoothing)
     return BuiltTree(model, subtree, [nodes[at] for at in index.tolist()], stops)
+
+
+def join_as(kept: Model, nodes: dict[int, Node], parent: Ints, empty: Stats) -> None:
+    """Give counted nodes the splits, notes and pins of the nodes in their places in a tree."""
+    # A node that no row reaches answers as its parent does, as in C4.5.
+    for at, above in enumerate(parent.tolist()):
+        nodes.setdefault(at, Node(nodes[above].prediction, empty))
+    for at, old in reversed(list(enumerate(kept.nodes))):
+        children = tuple(nodes[kept.number(child) - 1] for child in old.children)
+        shape = old._replace(children=children) if children else nodes[at]
+        nodes[at] = Node(*nodes[at][:2], shape.split, shape.children, old.note, old.pinned)
