@@ -1,7 +1,7 @@
 """Grows a tree, or many at once, a whole level at a time (breadth first)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -169,7 +169,7 @@ class Grower:
     def _plain_bits(self, plain: Target, sample: Sample, children: Sample, first: Ints) -> Floats:
         """Return the bits that splits save without the costs, which are no evidence for them."""
         before, after = (
-            self.task.node_statistics(replace(own, target=plain), Entropy)
+            self.task.node_statistics(Sample(plain, own.rows, own.node, own.nodes), Entropy)
             for own in (sample, children)
         )
         left = np.add.reduceat(after.weight * after.impurity, first) / before.weight

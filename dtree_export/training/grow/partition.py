@@ -4,7 +4,7 @@ import numpy as np
 
 from dtree_export.support.arrays import Ints, step_function
 from dtree_export.support.threads import fill_in_pieces
-from dtree_export.training.grow.refine_threshold import ZONES, refine_thresholds
+from dtree_export.training.grow.refine_threshold import NEAR, ZONES, refine_thresholds
 from dtree_export.training.grow.tree_arrays import Gaps
 from dtree_export.training.prepare.sample import NodeStatistics, Sample
 from dtree_export.training.split.bin_splits import BinSplits
@@ -30,8 +30,10 @@ def partition(
 
         def destinations(part: slice) -> Ints:
             nodes = sample.node[part]
-            codes = binned.codes.take(columns.take(nodes) + sample.rows[part])
-            return look_up(offsets.take(nodes) + codes)
+            cells, keys = columns.take(nodes), offsets.take(nodes)
+            cells += sample.rows[part]
+            keys += binned.codes.take(cells)
+            return look_up(keys)
 
         return fill_in_pieces(np.empty(len(sample.rows), np.intp), destinations)
 
@@ -53,7 +55,12 @@ def partition(
     )
     child_of = np.append(splits.first_child[rough].repeat(ZONES) + zone_branch, np.arange(children))
     near_child = child_of.take(slot.take(near)) + near_branch
+    # The zones' totals, with those of the near rows, save another pass over all the rows.
+    totals = Sample(sample.target, sample.rows.take(near), near_child, children).totals
+    is_far = np.ones(zoned.nodes, bool)
+    is_far[NEAR:zones:ZONES] = False
+    np.add.at(totals, (..., child_of[is_far]), zoned.totals[..., is_far])
     child = fill_in_pieces(slot, lambda part: child_of.take(slot[part]))
     child[near] = near_child
     gaps.missing[rough], gaps.low[rough], gaps.high[rough] = refined
-    return Sample(sample.target, sample.rows, child, children), gaps
+    return Sample(sample.target, sample.rows, child, children, totals), gaps

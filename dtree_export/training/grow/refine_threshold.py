@@ -13,7 +13,7 @@ from dtree_export.training.split.splitter import Splitter
 
 # A node's rows are missing, in lower bins, in the two near bins, or in higher bins.
 ZONES = 4
-_MISSING, _LOWER, _NEAR, _HIGHER = range(ZONES)
+_MISSING, _LOWER, NEAR, _HIGHER = range(ZONES)
 
 
 def refine_thresholds(
@@ -31,7 +31,7 @@ def refine_thresholds(
     """
     binned, nodes = splitter.binned, len(features)
     is_near = np.zeros(zoned.nodes, bool)
-    is_near[_NEAR : nodes * ZONES : ZONES] = True
+    is_near[NEAR : nodes * ZONES : ZONES] = True
     near = where_in_pieces(len(zoned.rows), lambda part: is_near.take(zoned.node[part]))
     node = zoned.node.take(near) // ZONES
     numbers = binned.numbers(features.take(node), zoned.rows.take(near))
@@ -43,7 +43,7 @@ def refine_thresholds(
     is_new = is_run_start(node) | is_run_start(numbers)
     rank = is_new.cumsum() - 1
     first_rank = rank[is_run_start(node)]
-    code = _NEAR + rank - first_rank.take(node)
+    code = NEAR + rank - first_rank.take(node)
     bits = int(code.max() + 1).bit_length()
     higher = (1 << bits) - 1
 
@@ -59,7 +59,7 @@ def refine_thresholds(
     splits = BinSplits(features, fine.groups.of, fine.code, best.branch)
     below, above = (codes.astype(int) for codes in splits.gap_codes())
     distinct = numbers[is_new]
-    low, high = (distinct.take(first_rank + codes - _NEAR, mode="clip") for codes in (below, above))
+    low, high = (distinct.take(first_rank + codes - NEAR, mode="clip") for codes in (below, above))
     low = np.where(below == _LOWER, binned.upper_edge(features, bins[0] - 1), low)
     next_up = np.nextafter(binned.upper_edge(features, bins[1]), np.inf)
     high = np.where(above == higher, next_up, high)

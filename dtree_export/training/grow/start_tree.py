@@ -19,6 +19,8 @@ from dtree_export.tables.columns import Numbers, Table, TypedColumn
 from dtree_export.tables.source import count_codes
 from dtree_export.tables.types.leave_out import missing_rows
 
+_HEAD = 10_000
+
 
 class StartTree:
     """A tree, or a lone leaf, set on a table. The arrays go by the order of `model.nodes`."""
@@ -81,7 +83,11 @@ def _feature(column: TypedColumn) -> Column:
         return replace(feature, range=rounded_range(column.cells))
     if CellRule(feature).by_word:
         return feature
-    return replace(feature, open=bool((count_codes(column.codes, len(column.values)) == 1).any()))
+    # The first rows mostly show each value twice, which spares a count of the rest.
+    size = len(column.values)
+    if (count_codes(column.codes[:_HEAD], size) > 1).all():
+        return replace(feature, open=False)
+    return replace(feature, open=bool((count_codes(column.codes, size) == 1).any()))
 
 
 def suits(split: Split, feature: Column | None) -> bool:

@@ -13,7 +13,7 @@ from dtree_export.tables.columns import Numbers, TypedColumn
 # Up to this many rows, each distinct number has its own code.
 EXACT_ROWS = 50_000
 _BINS = 255
-_GRID_BITS = 18
+_GRID_BITS = 20
 # Minus infinity counts as the lowest double, as no finite threshold lies between the two.
 _LOWEST = np.finfo(float).min
 
@@ -95,7 +95,8 @@ def _quantiles(ordered: Floats) -> Floats:
     pieces = _BINS
     edges = ordered[-1:]
     while pieces <= 64 * _BINS:
-        finer = np.unique(ordered[np.arange(1, pieces + 1) * len(ordered) // pieces - 1])
+        finer = ordered[np.arange(1, pieces + 1) * len(ordered) // pieces - 1]
+        finer = finer[is_run_start(finer)]
         if len(finer) > _BINS:
             break
         edges, pieces = finer, pieces * 2
@@ -114,22 +115,22 @@ def _codes_by_grid(cells: Floats, edges: Floats) -> Ints:
     The leading bits of a number's distance from the median put it in a square of a fine grid.
     Most squares lie within one bin, so only the numbers in the others need a search.
     """
-    centre = np.nan_to_num(edges[len(edges) // 2], posinf=0)
-    shift = 32 - _GRID_BITS
+    # Adding 0.0, where subtracting it would not, turns -0.0 into 0.0.
+    offset = 0.0 - np.nan_to_num(edges[len(edges) // 2], posinf=0)
 
     def squares(numbers: Floats) -> Ints:
         with np.errstate(over="ignore"):
-            # Adding zero turns -0.0 into 0.0.
-            bits: Ints = ((numbers - centre).astype(np.float32) + 0).view(np.uint32)
-        return bits >> shift
+            distances = np.add(numbers, offset, out=np.empty(len(numbers), np.float32))
+        return np.right_shift(distances.view(np.uint32), 32 - _GRID_BITS, dtype=np.intp)
 
     # The squares of negative numbers come after the others, and in falling order.
-    half = 1 << (_GRID_BITS - 1)
-    rising = np.concatenate([np.arange(2 * half - 1, half - 1, -1), np.arange(half)])
-    marks = np.bincount(squares(edges), minlength=2 * half)[rising]
-    below = marks.cumsum()
-    table = np.empty(2 * half, np.uint8)
-    table[rising] = np.where((marks == 0) & (below > 0) & (below < len(edges)), below + 1, 0)
+    half, marked = 1 << (_GRID_BITS - 1), squares(edges)
+    marked = np.where(marked < half, marked + half, 2 * half - 1 - marked)
+    # 0 calls for a search: in an edge's own square, and beyond the ends, where NaN lies.
+    between = np.array([0, *range(2, len(edges) + 1), 0], np.uint8)
+    rising = between.repeat(np.diff(marked, prepend=0, append=2 * half))
+    rising[marked] = 0
+    table = np.append(rising[half:], rising[half - 1 :: -1])
 
     def codes(part: slice) -> Ints:
         found = table.take(squares(cells[part]))

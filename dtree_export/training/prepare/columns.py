@@ -6,6 +6,7 @@ import numpy as np
 
 from dtree_export.errors import TableError, option
 from dtree_export.model.columns import MAX_WHOLE
+from dtree_export.support.threads import thread_map
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.types.infer import number_categories
 
@@ -42,7 +43,7 @@ def codes_as_categories(table: Table) -> Table:
 
 def sorted_values(table: Table) -> Table:
     """Sort each column's categories, so that ties do not depend on the order of the rows."""
-    features = tuple(map(_sorted, table.features))
+    features = tuple(thread_map(_sorted, table.features, table.rows * len(table.features)))
     return replace(table, features=features, target=_sorted(table.target))
 
 

@@ -54,6 +54,7 @@ class Sample:
     rows: Ints  # (n,)
     node: Ints  # (n,)
     nodes: int
+    known_totals: Floats | None = None  # `totals`, if there was a quicker way to them
 
     @cached_property
     def labels(self) -> Ints:
@@ -75,7 +76,9 @@ class Sample:
         )
 
     def _places(self, part: slice) -> Ints:
-        return self.target.labels.take(self.rows[part]) * np.intp(self.nodes) + self.node[part]
+        places: Ints = self.target.labels.take(self.rows[part]) * np.intp(self.nodes)
+        places += self.node[part]
+        return places
 
     @cached_property
     def class_and_node(self) -> Ints:
@@ -85,11 +88,15 @@ class Sample:
     @cached_property
     def totals(self) -> Floats:
         """The rows and then each measure, as (1 + measures, classes, nodes)."""
+        if self.known_totals is not None:
+            return self.known_totals
         size, measures = self.target.classes * self.nodes, self.measures
 
         def sums(part: slice) -> Floats:
-            places, amounts = self._places(part), (None, *(m[part] for m in measures))
-            return np.array([np.bincount(places, amount, size) for amount in amounts], float)
+            places, totals = self._places(part), np.zeros((1 + len(measures), size))
+            for total, amount in zip(totals, (1.0, *(m[part] for m in measures)), strict=True):
+                np.add.at(total, places, amount)
+            return totals
 
         parts = in_pieces(len(self.rows), sums, max(PIECE, 4 * size))
         return reduce(np.add, parts).reshape(-1, self.target.classes, self.nodes)
@@ -106,13 +113,13 @@ class Sample:
         """Keep the rows of some nodes, which are numbered anew. `wanted` is in rising order."""
         if len(wanted) == self.nodes:
             return self
-        renumbered = np.full(self.nodes, -1)
-        renumbered[wanted] = np.arange(len(wanted))
+        is_wanted = np.zeros(self.nodes, bool)
+        is_wanted[wanted] = True
+        renumbered = is_wanted.cumsum() - 1
 
         def keep(part: slice) -> tuple[Ints, Ints]:
-            node = renumbered.take(self.node[part])
-            kept = (node >= 0).nonzero()[0]
-            return self.rows[part].take(kept), node.take(kept)
+            kept = is_wanted.take(self.node[part]).nonzero()[0]
+            return self.rows[part].take(kept), renumbered.take(self.node[part].take(kept))
 
         rows, node = map(np.concatenate, zip(*in_pieces(len(self.rows), keep), strict=True))
         return Sample(self.target, rows, node, len(wanted))
