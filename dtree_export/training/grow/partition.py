@@ -59,7 +59,7 @@ def partition(
     totals = Sample(sample.target, sample.rows.take(near), near_child, children).totals
     is_far = np.ones(zoned.nodes, bool)
     is_far[NEAR:zones:ZONES] = False
-    np.add.at(totals, (..., child_of[is_far]), zoned.totals[..., is_far])
+    np.add.at(totals.T, child_of[is_far], zoned.totals.T[is_far])
     child = fill_in_pieces(slot, lambda part: child_of.take(slot[part]))
     child[near] = near_child
     gaps.missing[rough], gaps.low[rough], gaps.high[rough] = refined

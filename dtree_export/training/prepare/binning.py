@@ -121,7 +121,8 @@ def _codes_by_grid(cells: Floats, edges: Floats) -> Ints:
     def squares(numbers: Floats) -> Ints:
         with np.errstate(over="ignore"):
             distances = np.add(numbers, offset, out=np.empty(len(numbers), np.float32))
-        return np.right_shift(distances.view(np.uint32), 32 - _GRID_BITS, dtype=np.intp)
+        leading: Ints = np.right_shift(distances.view(np.uint32), 32 - _GRID_BITS, dtype=np.intp)
+        return leading
 
     # The squares of negative numbers come after the others, and in falling order.
     half, marked = 1 << (_GRID_BITS - 1), squares(edges)

@@ -94,8 +94,9 @@ class Sample:
 
         def sums(part: slice) -> Floats:
             places, totals = self._places(part), np.zeros((1 + len(measures), size))
-            for total, amount in zip(totals, (1.0, *(m[part] for m in measures)), strict=True):
-                np.add.at(total, places, amount)
+            np.add.at(totals[0], places, 1.0)
+            for total, measure in zip(totals[1:], measures, strict=True):
+                np.add.at(total, places, measure[part])
             return totals
 
         parts = in_pieces(len(self.rows), sums, max(PIECE, 4 * size))
