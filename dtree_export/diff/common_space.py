@@ -85,7 +85,7 @@ def axes(old: Model, new: Model) -> dict[str, Axis]:
         one, other = (each.feature for each in rules)
         column = replace(
             one,
-            blanks=max(one.blanks, other.blanks),
+            blanks=max(one.blanks or 0, other.blanks or 0),
             shows_missing=one.shows_missing or other.shows_missing,
         )
         markers = rules[0].missing_numbers ^ rules[1].missing_numbers

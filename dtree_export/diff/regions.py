@@ -97,7 +97,7 @@ class Sizer:
                 size = max(length, 0) / (most - least)
             else:
                 size = count_known(column, value_set) / len(column.values)
-            blanks = min(column.blanks / self._rows, 0.5)
+            blanks = min((column.blanks or 0) / self._rows, 0.5)
             self._sizes[name, value_set] = size * (1 - blanks) + blanks * value_set.missing + _RARE
         return self._sizes[name, value_set]
 

@@ -39,7 +39,8 @@ class Column:
     type: Literal["category", "number"]
     values: tuple[Value, ...] = ()
     aliases: Mapping[str, Value | None] = field(default_factory=dict)
-    blanks: int = 0
+    # Training's missing cells. None in an imported tree, until `refit` counts them.
+    blanks: int | None = 0
     # How its cells are read: see `CellRule`.
     missing: tuple[str | float, ...] = ()
     keep_case: bool = False

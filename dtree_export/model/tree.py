@@ -168,7 +168,7 @@ class Model:
         routed = {node.split.feature for node in self.nodes if node.split and _routes_missing(node)}
         return {
             feature.name: replace(
-                feature, shows_missing=feature.blanks > 0 or feature.name in routed
+                feature, shows_missing=bool(feature.blanks) or feature.name in routed
             )
             for feature in self.features
         }

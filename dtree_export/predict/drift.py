@@ -66,10 +66,8 @@ class DriftWatch:
 
     def _findings(self, feature: Column, trained: int) -> Iterator[str]:
         rows = self._rows
-        blanks, before = self._blanks[feature.name] / rows, min(feature.blanks / trained, 1)
-        # A converted tree does not know how many of its cells were blank.
-        knows_blanks = (self._model.training or {}).get("algorithm") != "scikit-learn"
-        if knows_blanks and _is_far(blanks, rows, before, trained):
+        blanks, before = self._blanks[feature.name] / rows, min((feature.blanks or 0) / trained, 1)
+        if feature.blanks is not None and _is_far(blanks, rows, before, trained):
             yield f"{percent(blanks)} of its cells are blank, against {percent(before)} in training"
         strays = self._strays[feature.name] / rows
         # A new row is the least or the greatest of n + 1 with a chance of 2 / (n + 1). An open

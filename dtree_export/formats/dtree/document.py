@@ -72,7 +72,8 @@ def _copy(data: Any) -> Any:
 def _column(part: Json) -> Column:
     """A column's keys have the names of its fields."""
     fields: Json = {key: tuple(x) if isinstance(x, list) else x for key, x in part.items()}
-    fields |= {"aliases": dict(part.get("aliases", {})), "blanks": int(part.get("blanks", 0))}
+    blanks = part.get("blanks", 0)
+    fields |= {"aliases": dict(part.get("aliases", {})), "blanks": blanks and int(blanks)}
     costs, column = fields.pop("costs", {}), Column(**fields)
     labels = label_keys(column) if costs else {}
     return replace(column, costs={labels.get(key, key): cost for key, cost in costs.items()})
@@ -148,6 +149,8 @@ def column_part(column: Column) -> Json:
         "blanks": column.blanks,
     }
     part = {"name": column.name, "type": column.type} | {k: v for k, v in optional.items() if v}
+    if column.blanks is None:
+        part["blanks"] = None
     if column.positive is not None:
         part["positive"] = column.positive
     if column.costs:

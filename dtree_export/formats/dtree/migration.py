@@ -15,6 +15,9 @@ from dtree_export.model.tree import CURRENT, UNCHECKED, Model, Stats
 def from_dtree_1(model: Model) -> Model:
     used = {feature.name for feature in model.used}
     features = (_migrated(model, x) if x.name in used else x for x in model.features)
+    # The old format had no way to say that an imported tree's blanks are not known.
+    if (model.training or {}).get("algorithm") == "scikit-learn":
+        features = (replace(x, blanks=None) for x in features)
     has_counts = model.root.stats != Stats()
     # The old format let counts contradict each other.
     counted = UNCHECKED if any(count_faults(model)) else CURRENT if has_counts else None
