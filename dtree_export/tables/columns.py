@@ -77,3 +77,16 @@ class Table:
     @property
     def rows(self) -> int:
         return len(self.target.cells if isinstance(self.target, Numbers) else self.target.codes)
+
+    def where(self, kept: NDArray[np.bool_]) -> "Table":
+        """Return some of the rows. A category keeps all its values."""
+        if kept.all():
+            return self
+        target, *features = (
+            replace(x, cells=x.cells[kept])
+            if isinstance(x, Numbers)
+            else replace(x, codes=x.codes[kept])
+            for x in (self.target, *self.features)
+        )
+        weights = None if self.weights is None else self.weights[kept]
+        return replace(self, features=tuple(features), target=target, weights=weights)
