@@ -21,7 +21,6 @@ from dtree_export.support.formatting import counted, percent
 
 _INLINE_VALUES = 4
 _INLINE_WIDTH = 48
-_LINE_WIDTH = 88
 
 # What a function gives.
 Answer = Literal["label", "proba", "leaf"]
@@ -85,6 +84,7 @@ class BaseEmitter:
     # Which of `CodeOptions` it takes, besides `unseen`. For `bare`, see `Settings.target`.
     honours: ClassVar[frozenset[str]] = frozenset({"name", "proba"})
     indent: ClassVar[str] = "    "
+    line_width: ClassVar[int] = 88
     keywords: ClassVar[frozenset[str]] = frozenset()
     # Names that the template itself declares or uses.
     own_names: ClassVar[frozenset[str]] = frozenset()
@@ -114,7 +114,8 @@ class BaseEmitter:
         self.options = options
         self.stem = stem
         self.check_name(options.name, option("name"))
-        self._table_name = Namer(self.keywords | self.own_names | self.function_names)
+        # For all that is declared at the top of the file.
+        self.namer = Namer(self.keywords | self.own_names | self.function_names)
         self._groups: dict[tuple[str, tuple[Value, ...]], str] = {}
         self._texts: dict[str, str] = {}
         # Which of `forms` the code has, so that a template can leave out idle helpers.
@@ -190,6 +191,17 @@ class BaseEmitter:
             return "-" * (value < 0) + self.infinity
         return self.number(value)
 
+    def bound(self, threshold: float) -> str:
+        return self.literal(threshold)
+
+    def member(self, feature: Column, value: Value) -> str:
+        """Write one of a feature's values."""
+        return self.literal(value)
+
+    def reach(self, feature: Column) -> str:
+        """Write the variable that has a feature's value."""
+        return self.variable.format(self.fields[feature.name].name)
+
     @cached_property
     def label_kind(self) -> str:
         """`string`, `boolean`, `number`, or `whole` if every label is a whole number."""
@@ -218,7 +230,7 @@ class BaseEmitter:
         return self.lookups[-1].name
 
     def table_name(self, feature: Column, role: str) -> str:
-        return self._table_name(feature.name, self.table_style, role)
+        return self.namer(feature.name, self.table_style, role)
 
     def reserved_fields(self) -> Iterable[str]:
         return self.keywords
@@ -231,16 +243,17 @@ class BaseEmitter:
         fields = {}
         for feature in self.model.features:
             field = Field(feature, namer(feature.name, self.field_style))
-            fields[feature.name] = self._with_tables(field) if feature.name in used else field
+            fields[feature.name] = self.with_tables(field) if feature.name in used else field
         return fields
 
-    def _with_tables(self, field: Field) -> Field:
+    def with_tables(self, field: Field) -> Field:
+        """Declare what is needed to read a feature that the tree splits on."""
         feature = field.feature
         rule = self.model.rules[feature.name]
         if self.is_dynamic and feature.kind == "number":
             form = reading.number_form(rule)
             if form not in self.number_forms:
-                self.number_forms[form] = self._table_name("number form", self.table_style)
+                self.number_forms[form] = self.namer("number form", self.table_style)
             field = field._replace(form=self.number_forms[form])
         if feature.type == "number":
             markers = reading.own_markers(rule) if self.is_dynamic else ()
@@ -368,8 +381,7 @@ class BaseEmitter:
         keys = (f"{feature.type} {key}", f"{feature.kind} {key}")
         self.forms_used.add(special := keys[0] if keys[0] in self.forms else keys[1])
         pattern = self.forms.get(special) or self.forms.get(key) or self.common_forms[key]
-        x = self.variable.format(self.fields[feature.name].name)
-        return pattern.format(x=x, y=y, name=self.name)
+        return pattern.format(x=self.reach(feature), y=y, name=self.name)
 
     @property
     def tests_missing_numbers(self) -> bool:
@@ -405,13 +417,13 @@ class BaseEmitter:
     def _terms(self, condition: Condition) -> list[str]:
         feature, test, values = condition.feature, condition.test, condition.values
         if not values:
-            return [self.form(test, feature, self.literal(condition.threshold))]
+            return [self.form(test, feature, self.bound(condition.threshold))]
         if len(values) > 1 and feature.kind != "boolean" and not self._is_short(values):
             key = (feature.name, values)
             if key not in self._groups:
                 self._groups[key] = self.declare(feature, values, "group")
             return [self.form(test, feature, self._groups[key])]
-        literals = [self.literal(value) for value in values]
+        literals = [self.member(feature, value) for value in values]
         if len(values) > 1 and f"{test} list" in self.forms:
             return [self.form(f"{test} list", feature, ", ".join(literals))]
         return [self.form("==" if test == "in" else "!=", feature, text) for text in literals]
@@ -426,7 +438,7 @@ class BaseEmitter:
         `comma` follows the last item of a list that is broken over lines.
         """
         items = list(items)
-        if len(start) + sum(len(item) + 2 for item in items) + len(end) <= _LINE_WIDTH:
+        if len(start) + sum(len(item) + 2 for item in items) + len(end) <= self.line_width:
             return start + ", ".join(items) + end
         return self._broken(start, items, end, comma)
 
@@ -439,10 +451,10 @@ class BaseEmitter:
         """Write a list that nobody reads down, with as many items on a line as fit."""
         margin = start[: len(start) - len(start.lstrip())] + self.indent
         items, lines = list(items), list[str]()
-        if len(start) + len(", ".join(items)) + len(end) <= _LINE_WIDTH:
+        if len(start) + len(", ".join(items)) + len(end) <= self.line_width:
             return start + ", ".join(items) + end
         for item in items:
-            if lines and len(margin + lines[-1] + item) + 3 <= _LINE_WIDTH:
+            if lines and len(margin + lines[-1] + item) + 3 <= self.line_width:
                 lines[-1] += f", {item}"
             else:
                 lines.append(item)

@@ -84,9 +84,11 @@ class Namer:
         parts = words(text)
         if not parts or parts[0][0].isdigit():
             parts.insert(0, "column")
-        parts += suffix
+        return self.of_words([*parts, *suffix], style)
+
+    def of_words(self, parts: list[str], style: Callable[[list[str]], str]) -> str:
         if style(parts) in self._reserved:
-            parts.append("value")
+            parts = [*parts, "value"]
         name = wanted = style(parts)
         while name in self._taken or name in self._reserved:
             number = self._numbers[wanted] = self._numbers.get(wanted, 1) + 1

@@ -54,6 +54,7 @@ class Verdict:
     untidy_cell: str | None = None
     # The table's rows that the language's types cannot hold.
     left_out: int = 0
+    excuse: str = BaseRunner.excuse
 
     def __bool__(self) -> bool:
         return self.ok
@@ -76,8 +77,8 @@ class Verdict:
         if self.untidy:
             rows = counted(self.untidy, "row")
             lines.append(
-                f"On {rows} of the table it does not answer as predict does, because only the "
-                f"table commands can tidy such cells as {self.untidy_cell}."
+                f"On {rows} of the table it does not answer as predict does, because "
+                f"{self.excuse} such cells as {self.untidy_cell}."
             )
         if self.left_out:
             rows = counted(self.left_out, "row")
@@ -151,11 +152,9 @@ def _wrong_list(model: Model, features: list[Value], classes: list[Value]) -> st
 
 def _passable(runner: BaseRunner, job: Job) -> Job:
     """Keep the rows that a caller could pass, each as it would be passed."""
-    used = job.emitter.model.used
-    rows = [row for row in job.rows if all(runner.holds(feature, row) for feature in used)]
     handed = ((runner.handed(job, row), row) for row in job.table)
     table = [row._replace(cells=cells) for cells, row in handed if cells is not None]
-    return replace(job, rows=rows, table=table)
+    return replace(job, rows=runner.tried(job), table=table)
 
 
 def _judge(runner: BaseRunner, job: Job, outcomes: list[Outcome]) -> Verdict:
@@ -175,7 +174,9 @@ def _judge(runner: BaseRunner, job: Job, outcomes: list[Outcome]) -> Verdict:
             mismatches += 1
             first = first or Difference(cells, _told(emitter, own), _told(emitter, found))
     verdict = Verdict(first is None, len(outcomes), mismatches, first, ran_with=runner.title)
-    return replace(verdict, untidy=len(untidy), untidy_cell=next(iter(untidy), None))
+    return replace(
+        verdict, untidy=len(untidy), untidy_cell=next(iter(untidy), None), excuse=runner.excuse
+    )
 
 
 def _agree(first: Outcome, second: Outcome) -> bool:
@@ -194,7 +195,7 @@ def _expected(runner: BaseRunner, emitter: BaseEmitter, row: Row) -> Outcome:
         return Outcome(None, kind=next(kinds, ""))
     shares = emitter.shares(node) if emitter.options.proba else []
     leaf = emitter.model.number(node) if emitter.options.leaf else None
-    return Outcome(node.prediction, tuple(pair for pair in shares if pair[1]), leaf=leaf)
+    return runner.as_given(Outcome(node.prediction, tuple(x for x in shares if x[1]), leaf=leaf))
 
 
 def _told(emitter: BaseEmitter, outcome: Outcome) -> str:

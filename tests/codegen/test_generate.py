@@ -88,7 +88,7 @@ def test_probabilities_need_counts_and_classes():
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_chinese_names_stay_readable(language):
     text = dt.load(trees.with_names(["色泽", "纹理"])).export(language)
-    assert any("纹理 <=" in line or "纹理 >" in line for line in text.splitlines())
+    assert text.isascii() if traits(language).is_ascii else "纹理 <=" in text or "纹理 >" in text
 
 
 def test_conditions_that_no_row_can_meet_are_left_out():

@@ -18,7 +18,7 @@ def _octal(character: str) -> str:
 
 class Emitter(BaseEmitter):
     title = "C"
-    honours = word_set("leaf name proba")
+    honours = word_set("bare leaf name proba")
     # Those of C and C++, then the lower-case macros of common compilers and system headers.
     keywords = word_set(
         """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t

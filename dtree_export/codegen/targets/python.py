@@ -16,11 +16,11 @@ from dtree_export.model.columns import MAX_WHOLE, Column, Value, tidy_number
 
 class Emitter(BaseEmitter):
     title = "Python"
-    honours = word_set("leaf name proba")
+    honours = word_set("bare leaf name proba")
     keywords = frozenset(keyword.kwlist)
     own_names = word_set(
-        """Any CLASSES Decimal FEATURES Integral Number OverflowError Real TARGET TypeError
-        ValueError abs annotations bool bytes dict float getattr hasattr int isinstance l len math
+        """Any CLASSES Decimal FEATURES ImportError Integral Number OverflowError Real TARGET
+        TypeError ValueError abs bool bytes dict float getattr hasattr int isinstance l len math
         object range re row str type zip"""
     )
     # One function, as its local variables are much of its speed.

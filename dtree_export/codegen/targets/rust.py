@@ -7,7 +7,7 @@ from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.text import escape_in_braces, quoted, snake_case, upper_case, word_set
 
 
-def _spelt_out(parts: list[str]) -> list[str]:
+def spelt_out(parts: list[str]) -> list[str]:
     """rustc warns that a lone Greek or Cyrillic letter looks Latin, so `α` becomes `alpha`."""
     return [
         unicodedata.name(part).split()[-1] if len(part) == 1 and "Α" <= part <= "ґ" else part
@@ -17,7 +17,7 @@ def _spelt_out(parts: list[str]) -> list[str]:
 
 class Emitter(BaseEmitter):
     title = "Rust"
-    honours = word_set("leaf name proba")
+    honours = word_set("bare leaf name proba")
     keywords = word_set(
         """Self abstract as async await become box break const continue crate do dyn else enum
         extern false final fn for gen if impl in let loop macro match mod move mut override priv
@@ -48,7 +48,7 @@ class Emitter(BaseEmitter):
         return quoted(text, escape_in_braces)
 
     def field_style(self, parts: list[str]) -> str:
-        return snake_case(_spelt_out(parts))
+        return snake_case(spelt_out(parts))
 
     def table_style(self, parts: list[str]) -> str:
-        return upper_case(_spelt_out(parts))
+        return upper_case(spelt_out(parts))

@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 import signal
 import struct
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +64,18 @@ def find(program: str, advice: str) -> str:
     return str(Path(found).absolute())
 
 
+def words_of(variable: str) -> list[str]:
+    """Split an environment variable such as CFLAGS. On Windows, a backslash is part of a path."""
+    lexer = shlex.shlex(os.getenv(variable, ""), posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise ToolchainError(f"Cannot read {variable}. {error}.") from None
+
+
 @contextlib.contextmanager
 def started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a process, and at the end stop it and all that it started."""
@@ -73,7 +87,7 @@ def started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Pope
         try:
             yield process
         finally:
-            if os.name == "posix":
+            if sys.platform != "win32":
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
@@ -86,6 +100,10 @@ class BaseRunner:
     is_dynamic: ClassVar[bool] = False
     # The language's name for each error of the interpreter, where it tells them apart.
     errors: ClassVar[Mapping[type, str]] = {}
+    # Whether the code lists its features and classes.
+    has_lists: ClassVar[bool] = True
+    # Why the code may answer a table's row otherwise than `predict` does, and yet be right.
+    excuse: ClassVar[str] = "only the table commands can tidy"
     # What runs the code, for the verdict.
     title: str
 
@@ -102,6 +120,15 @@ class BaseRunner:
             return self.is_dynamic
         cell = row[feature.name]
         return cell is None or kind_of(cell) == feature.kind
+
+    def tried(self, job: Job) -> list[Row]:
+        """Return those of a job's own rows that a caller could pass."""
+        used = job.emitter.model.used
+        return [row for row in job.rows if all(self.holds(feature, row) for feature in used)]
+
+    def as_given(self, expected: Outcome) -> Outcome:
+        """Return the tree's answer as the machine that runs the code can give it."""
+        return expected
 
     def handed(self, job: Job, row: TableRow) -> Row | None:
         """Return a table's row as a caller in this language would pass it, if one could."""
@@ -125,19 +152,26 @@ class BaseRunner:
         return [[next(stream) for _ in range(size)] for size in sizes]
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
-        """Feed the driver a line for each row: the job's number, then a word for each cell."""
         command = self.build(jobs)
-        lines = []
-        for number, job in enumerate(jobs):
-            names = [feature.name for feature in job.emitter.model.used]
-            lines += [
-                " ".join([str(number), *(_word(row[n]) if n in row else "!" for n in names)]) + "\n"
-                for row in job.all_rows
-            ]
-        printed = self.call(command, "".join(lines)).splitlines()
+        lines = [line for number, job in enumerate(jobs) for line in self.lines(number, job)]
+        return self.read(self.call(command, "".join(lines)), len(jobs) * self.has_lists)
+
+    def lines(self, number: int, job: Job) -> Iterator[str]:
+        """Yield the driver's line for each row: the job's number, then a word for each cell."""
+        used = job.emitter.model.used
+        for row in job.all_rows:
+            cells = (self.word(x, row[x.name]) if x.name in row else "!" for x in used)
+            yield " ".join([str(number), *cells]) + "\n"
+
+    def word(self, feature: Column, cell: Value | None) -> str:
+        return _word(cell)
+
+    def read(self, printed: str, lists: int = 0) -> list[Outcome]:
+        """Read what a driver printed: so many lines of lists, and then the answers."""
+        lines = printed.splitlines()
         try:
-            self.lists = dict(enumerate(map(_lists, printed[: len(jobs)])))
-            return [_outcome(line) for line in printed[len(jobs) :]]
+            self.lists = dict(enumerate(map(_lists, lines[:lists])))
+            return [_outcome(line) for line in lines[lists:]]
         except (ValueError, LookupError, struct.error):
             raise CodeFailure("It printed something that is not an answer.") from None
 
@@ -205,7 +239,8 @@ def _value(word: str) -> Value:
     if word[0] == "s":
         return bytes.fromhex(word[1:]).decode()
     if word[0] == "n":
-        return float(struct.unpack(">d", bytes.fromhex(word[1:]))[0])
+        bits = bytes.fromhex(word[1:])
+        return float(struct.unpack(">f" if len(bits) == 4 else ">d", bits)[0])
     return {"t": True, "f": False}[word]
 
 

@@ -18,6 +18,8 @@ class Traits:
     strict: Mapping[str, str] = field(default_factory=dict)
     # A word that its code needs, and so cannot be the function's name.
     taken_name: str = "check"
+    # Whether it escapes all that is not ASCII, as it has no say in how its file is decoded.
+    is_ascii: bool = False
     # The options without which it gives no probabilities or node numbers.
     for_extras: Mapping[str, str] = field(default_factory=dict)
     # Takes (tree, options of `export`) and returns a Job, where the file is not text.

@@ -1,10 +1,10 @@
 import sys
 
-from tests.codegen.traits import Traits
+from tests.codegen.traits import Traits, python_bare
 
 
 def lint(run, names, folder):
-    run(sys.executable, "-m", "ruff", "check", "--isolated", "--target-version=py38", *names)
+    python_bare.lint(run, names, folder)
     run(sys.executable, "-m", "mypy", "--strict", *names)
 
 

@@ -1,0 +1,38 @@
+"""Bare Python: functions with named arguments and no import, which MicroPython runs too."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from dtree_export.codegen.bare import BareEmitter
+from dtree_export.codegen.targets import python
+from dtree_export.codegen.text import word_set
+from dtree_export.model.columns import Column, Value
+
+
+class Emitter(BareEmitter, python.Emitter):
+    own_names = word_set("ValueError const float l proba repr unused")
+    infinity = 'float("inf")'
+    forms: ClassVar = {
+        "in": "{x} in {y}",
+        "not in": "{x} not in {y}",
+        "in list": "{x} in ({y})",
+        "not in list": "{x} not in ({y})",
+        "missing": "{x} is None",
+        "present": "{x} is not None",
+        "number missing": "{x} is None or {x} != {x}",
+        "number present": "{x} is not None and {x} == {x}",
+        "<= or missing": "{x} is None or not {x} > {y}",
+        "> or missing": "{x} is None or not {x} <= {y}",
+        "<= and present": "{x} is not None and {x} <= {y}",
+        "> and present": "{x} is not None and {x} > {y}",
+        "or": " or ",
+        "and": " and ",
+    }
+
+    def declare(self, feature: Column, values: tuple[Value, ...], role: str) -> str:
+        """A tuple in place keeps the function whole, for pasting, and is built only once."""
+        return self.as_tuple(values)
+
+    def as_tuple(self, values: Iterable[Value]) -> str:
+        literals = self.literals(values)
+        return f"({', '.join(literals)}{',' * (len(literals) == 1)})"

@@ -1,0 +1,5 @@
+from dataclasses import replace
+
+from tests.codegen.traits import c, enums
+
+TRAITS = replace(c.TRAITS, mutants=enums.mutants)
