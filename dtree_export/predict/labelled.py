@@ -54,12 +54,10 @@ class LabelledRows:
                             f"{name}: each weight in {where} must be a number, 0 or more."
                         )
                     kept &= weights > 0
-                    weights = weights[kept]
                 if kept.any():
                     used += int(kept.sum())
-                    features = tuple(_where(column, kept) for column in batch.columns.values())
                     stops = router.route(batch.columns, batch.rows)[kept]
-                    yield stops, Table(features, _where(truth, kept), weights)
+                    yield stops, Table(tuple(batch.columns.values()), truth, weights).where(kept)
         if not used:
             target = self._model.target.name
             wanted = "a weight above 0" if answered else f"a true answer in {target!r}"
@@ -92,11 +90,3 @@ def true_answers(
             f"Name the right column with {option('target')}."
         )
     return codes[labels.codes], labels.codes >= 0
-
-
-def _where(column: TypedColumn, kept: Flags) -> TypedColumn:
-    if kept.all():
-        return column
-    if isinstance(column, Numbers):
-        return Numbers(column.name, column.cells[kept])
-    return Categories(column.name, column.codes[kept], column.values)

@@ -1,7 +1,8 @@
 """Reads a table to train on: gives each column its role and type, and says what it decided."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from dtree_export.tables.names import IfPresent, Names, column_names
 from dtree_export.tables.notes import header_notes, note_missing
 from dtree_export.tables.options import COLUMN_LISTS, TableLike, TableOptions
 from dtree_export.tables.readers.detect import open_source
-from dtree_export.tables.source import Chunk, DeclaredType, Rows, Source, per_row
+from dtree_export.tables.source import Chunk, Chunks, DeclaredType, Lines, Rows, Source, per_row
 from dtree_export.tables.types.categories import in_order, merge_spellings
 from dtree_export.tables.types.gather import gather
 from dtree_export.tables.types.infer import Inferred, TextColumn, infer_type
@@ -28,6 +29,7 @@ from dtree_export.tables.types.parse_context import ParseContext
 from dtree_export.tables.types.spelling import fold_name
 
 _MOSTLY_EMPTY = 0.8
+_TELLING_PAIRS = 20
 _SUBTOTAL = r"(?i)^sub-? ?total|^total \S|\S total$|^zwischensumme|^小计"
 
 
@@ -47,20 +49,81 @@ class _Roles:
 
 def read_table(data: TableLike, options: TableOptions, weight: str | int | None = None) -> Table:
     """Read a file, a frame, an array, or a list of rows or dicts."""
+    with open_table(data, options, weight) as reading:
+        return reading.whole(reading.source.chunks)
+
+
+@contextmanager
+def open_table(
+    data: TableLike | Source, options: TableOptions, weight: str | int | None
+) -> Iterator["Reading"]:
     expected = Expectation(partial(_is_header, options, weight), to_train=True)
     with open_source(data, options, expected) as source:
         if not source.width:
             raise TableError(f"{source.name} is empty: it has no rows.")
-        context = ParseContext(source, options)
-        roles = _roles(source, options, weight)
-        whole = _gather(roles, context)
-    rows = len(whole.lines)
-    whole, target, weights = _usable_rows(whole, roles, context)
-    features = _features(whole, rows, roles, context)
-    target = merge_spellings(target, context)
-    findings = map(context.finding, context.findings)
-    notes = (*header_notes(source, options), *source.notes, *findings)
-    return Table(features, target, weights, _described(roles.names, target, context), notes)
+        yield Reading(source, options, _roles(source, options, weight))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An open table whose columns have their roles. It can be read many times."""
+
+    source: Source
+    options: TableOptions
+    roles: _Roles
+
+    @property
+    def places(self) -> list[int]:
+        """The columns that are read."""
+        return sorted([self.roles.target, *self.roles.weights, *self.roles.features])
+
+    @property
+    def categories(self) -> list[int]:
+        """Those of them that are declared to be categories."""
+        return [place for place in self.places if self.roles.declared.get(place) == "category"]
+
+    def whole(self, chunks: Chunks) -> Table:
+        """Type all the rows, which come through `chunks`."""
+        context = ParseContext(replace(self.source, chunks=chunks), self.options)
+        return self._typed(self._gather(context), context)[0]
+
+    def sample(self, chunks: Chunks, rows: int) -> tuple[Table, Lines]:
+        """Type those of the table's `rows` that `chunks` lets through. Also return their lines."""
+        context = ParseContext(replace(self.source, chunks=chunks, notes=[]), self.options)
+        # The target's own text tells which rows to let through.
+        return self._typed(self._gather(context, as_text=self.roles.target), context, rows)
+
+    def target_of(self, cells: pl.Series, lines: Lines) -> TypedColumn:
+        """Type some cells as the target, and note nothing."""
+        context = ParseContext(replace(self.source, notes=[]), self.options)
+        some = Chunk(cells.alias(str(self.roles.target)).to_frame(), lines)
+        return merge_spellings(_infer_type(some, self.roles.target, self.roles, context), context)
+
+    def _gather(self, context: ParseContext, as_text: int | None = None) -> Chunk:
+        source, number = context.source, context.plain_type
+        is_cast = number and not source.typed
+        loose = set(self.places) - {*self.categories, as_text} if is_cast else ()
+        try:
+            whole = gather(source, self.places, loose, number or pl.Int64)
+        finally:
+            source.parse_as.clear()
+        if not len(whole.lines):
+            raise TableError(f"{source.name} has no rows.")
+        return whole
+
+    def _typed(
+        self, whole: Chunk, context: ParseContext, sampled_from: int | None = None
+    ) -> tuple[Table, Lines]:
+        roles, rows = self.roles, len(whole.lines)
+        whole, target, weights = _usable_rows(whole, roles, context)
+        features = _features(whole, rows, roles, context, sampled_from)
+        target = merge_spellings(target, context)
+        notes = [*header_notes(self.source, self.options), *self.source.notes]
+        if sampled_from:
+            notes += [f"In the sample: {x[0].lower()}{x[1:]}" for x in context.source.notes]
+        notes += map(context.finding, context.findings)
+        described = _described(roles.names, target, context)
+        return Table(features, target, weights, described, tuple(notes)), whole.lines
 
 
 def _is_header(options: TableOptions, weight: str | int | None, rows: Rows) -> bool | None:
@@ -121,16 +184,6 @@ def _places(names: Names, options: Mapping[str, Any], key: str) -> set[int]:
     return {names.resolve(column, key) for column in wanted}
 
 
-def _gather(roles: _Roles, context: ParseContext) -> Chunk:
-    source, number = context.source, context.plain_type
-    places = sorted([roles.target, *roles.weights, *roles.features])
-    loose = [place for place in places if roles.declared.get(place) != "category"]
-    whole = gather(source, places, loose if number and not source.typed else (), number or pl.Int64)
-    if not len(whole.lines):
-        raise TableError(f"{source.name} has no rows.")
-    return whole
-
-
 def _infer_type(whole: Chunk, place: int, roles: _Roles, context: ParseContext) -> Inferred:
     declared = roles.declared.get(place)
     name = roles.names[place] if place < len(roles.names) else "{weight}"
@@ -184,7 +237,7 @@ def _weights(column: Inferred, whole: Chunk, source: Source) -> NDArray[np.float
 
 
 def _features(
-    whole: Chunk, rows: int, roles: _Roles, context: ParseContext
+    whole: Chunk, rows: int, roles: _Roles, context: ParseContext, sampled_from: int | None
 ) -> tuple[TypedColumn, ...]:
     source = context.source
     columns = {}
@@ -203,8 +256,9 @@ def _features(
     for place, column in list(columns.items()):
         if place in roles.kept or len(columns) == 1:
             continue
+        judged = _closed_up(column, sampled_from) if sampled_from and place == 0 else column
         if reason := reason_to_leave_out(
-            column, is_first=place == 0, is_unnamed=place in unnamed, rows=rows, has_header=is_named
+            judged, is_first=place == 0, is_unnamed=place in unnamed, rows=rows, has_header=is_named
         ):
             context.find(reason, quoted(column.name))
             reasons.add(reason)
@@ -215,6 +269,20 @@ def _features(
     note_missing([(whole[place], column) for place, column in columns.items()], source)
     merged = {place: merge_spellings(column, context) for place, column in columns.items()}
     return tuple(in_order(column, source.levels.get(place)) for place, column in merged.items())
+
+
+def _closed_up(column: Inferred, rows: int) -> Inferred:
+    """Close the gaps that sampling leaves in a column which numbers the table's `rows`."""
+    if not isinstance(column, Numbers):
+        return column
+    cells = column.cells
+    if not (cells.min() >= 0 and rows / 2 < cells.max() <= rows) or (cells % 1).any():
+        return column
+    distinct, ranks = np.unique(cells, return_inverse=True)
+    # Other numbers of this range would repeat in a large sample, and in no sample only rise.
+    is_telling = len(cells) ** 2 >= _TELLING_PAIRS * rows or (np.diff(cells) > 0).all()
+    is_numbering = len(distinct) == len(cells) and is_telling
+    return replace(column, cells=ranks.astype(float)) if is_numbering else column
 
 
 def _refuse_subtotals(whole: Chunk, columns: Mapping[int, Inferred], source: Source) -> None:

@@ -60,6 +60,10 @@ class Chunk:
         return self if kept.all() else Chunk(self.cells.filter(kept), self.lines[kept])
 
 
+# Yields at least the columns at the places given.
+Chunks = Callable[[Sequence[int]], Iterator[Chunk]]
+
+
 @dataclass(frozen=True)
 class Source:
     """An open table of any format, not yet typed. Reading it gives a `Table`."""
@@ -67,8 +71,7 @@ class Source:
     name: str
     header: Sequence[str] | None
     width: int
-    # Yields at least the columns at the places given.
-    chunks: Callable[[Sequence[int]], Iterator[Chunk]]
+    chunks: Chunks
     # Whether text is text by its type. Otherwise it may spell a number, and is null if empty.
     typed: bool = False
     # Whether text is taken literally: no missing markers, and no merging of spellings.

@@ -142,6 +142,16 @@ class TrainingOptions(TypedDict, total=False):
             parse=parse_orders,
         ),
     ]
+    sample: Annotated[
+        int | None,
+        Option(
+            "Grow the tree on this many rows, and then count them all. Default: only if the table "
+            "would not fit in memory.",
+            metavar="N",
+            least=1,
+            is_recorded=True,
+        ),
+    ]
     cv: Annotated[
         int | None, Option("Also report the score on this many folds.", metavar="K", least=2)
     ]

@@ -52,7 +52,7 @@ def _shape(model: Model, node: Node) -> str:
     feature = model.by_name[node.split.feature]
     first = condition(feature, node.split.partition(feature)[0])
     test = first if len(node.children) == 2 else feature.name
-    return f"split on {test}{', pinned' * node.pinned} ({leaves(node.leaves)})"
+    return f"split on {test}{', pinned' * bool(node.pinned)} ({leaves(node.leaves)})"
 
 
 def _changed_labels(old: Model, new: Model, ends: list[tuple[Node, Node]]) -> list[str]:

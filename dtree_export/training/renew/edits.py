@@ -1,6 +1,6 @@
 """Changes a tree's shape, and carries over what people wrote in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from dtree_export.model.conditions import RuleWriter
@@ -21,7 +21,12 @@ def grafted(model: Model, grafts: Mapping[int, Node]) -> Node:
 
 
 def as_leaf(node: Node) -> Node:
-    return Node(node.prediction, node.stats, pinned=node.pinned and not node.children)
+    return Node(node.prediction, node.stats, pinned=not node.children and node.pinned)
+
+
+def with_cuts(model: Model, numbers: Iterable[int]) -> Model:
+    """Make leaves of the nodes of these numbers."""
+    return replace(model, root=grafted(model, {n: as_leaf(model.nodes[n - 1]) for n in numbers}))
 
 
 def holds_pin(model: Model) -> set[int]:
@@ -78,12 +83,12 @@ def with_own_work(old: Model, new: Model) -> Model:
         below = [] if is_alike else [node for node, depth in walk(before) if depth and node.note]
         notes = [before.note] * (before.note is not None)
         notes += [f"Formerly where {rules[id(node)]}: {node.note}" for node in below]
-        is_pinned = before.pinned and is_alike
-        stays = is_pinned and (not before.children or is_set_by_hand(counted, before))
+        pin = is_alike and before.pinned
+        stays = pin and (is_set_by_hand(counted, before) if before.children else pin != "leaf")
         marks[id(after)] = after._replace(
             prediction=before.prediction if stays else after.prediction,
             note=" | ".join(map(str, notes)) if notes else None,
-            pinned=is_pinned or after.pinned,
+            pinned=pin or after.pinned,
         )
 
     def marked(node: Node) -> Node:

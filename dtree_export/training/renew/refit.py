@@ -1,6 +1,7 @@
 """`refit`: new figures for a tree's splits, which stay unless the user cuts or replaces them."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -9,22 +10,30 @@ from dtree_export.model.figures import leaves
 from dtree_export.model.tree import Model
 from dtree_export.support.formatting import counted
 from dtree_export.support.options import only
+from dtree_export.tables.columns import Table
 from dtree_export.tables.options import TableLike, TableOptions
-from dtree_export.training.fit import Training
 from dtree_export.training.record import DataDigest, recorded_options
 from dtree_export.training.renew.changes import describe_changes
 from dtree_export.training.renew.constraints import check_constraints
 from dtree_export.training.renew.edits import as_leaf, grafted, with_own_work
 from dtree_export.training.renew.recipe import implied, merged, recalled
-from dtree_export.training.renew.recount import recount
+from dtree_export.training.renew.recount import Count, Counts, count_rows
 from dtree_export.training.renew.regrow import grown_below
 from dtree_export.training.renew.rereading import reread
 from dtree_export.training.renew.retrain import with_age
 from dtree_export.training.renew.typed_split import pinned_node
 from dtree_export.training.report.result import Report
+from dtree_export.training.sampling.sampled import Drawn, SampledTraining, training_on
+from dtree_export.training.sampling.train import Read, read_rows
 
 
-def refit(old: Model, data: TableLike, given: Mapping[str, Any]) -> tuple[Model, Report]:
+def refit(
+    old: Model,
+    data: TableLike,
+    given: Mapping[str, Any],
+    count: Count = count_rows,
+    read: Read = read_rows,
+) -> tuple[Model, Report]:
     """Return the refitted model, and a report of what changed."""
     cuts, splits = given.get("cut", []), given.get("split", {})
     _check_nodes(old, cuts, list(splits))
@@ -34,18 +43,25 @@ def refit(old: Model, data: TableLike, given: Mapping[str, Any]) -> tuple[Model,
     digest = DataDigest("refit")
     stumps = {number: as_leaf(old.nodes[number - 1]) for number in (*cuts, *splits)}
     base = replace(old, root=grafted(old, stumps))
+    record = implied(old) | dict(old.training or {})
     if splits:
         places = {base.number(stumps[number]): text for number, text in splits.items()}
-        model = _with_splits(base, data, places, options, anew, digest)
+        options.pop("holdout", None)
+        with ExitStack() as stack:
+            table = reread(base, data, options, anew, read, stack)
+            model = _with_splits(base, table, places, options, digest)
+        if isinstance(table, Drawn):
+            record["sample"] = table.size
     else:
-        model = recount(base, data, options, only(TableOptions, anew), digest)
+        counts = Counts(base, options, digest)
+        count(counts, data, only(TableOptions, anew))
+        model = counts.renewed()
     model, rows = with_own_work(old, model), model.root.stats.size or 0
     check_constraints(model, options, None if splits else old)
     if old.root.stats.weights and not model.root.stats.weights and "class_weight" not in options:
         notice(
             f"The old counts were weighted, and these are not. {option('weight')} names a column."
         )
-    record = implied(old) | dict(old.training or {})
     if "weight" in anew:
         record |= recorded_options({"weight": anew["weight"]}, model.source_columns)
     if replace(model, training=old.training) != old:
@@ -84,18 +100,14 @@ def _check_nodes(model: Model, cuts: list[int], splits: list[int]) -> None:
 
 def _with_splits(
     base: Model,
-    data: TableLike,
+    table: Table,
     splits: Mapping[int, str],
     options: Mapping[str, Any],
-    anew: Mapping[str, Any],
     digest: DataDigest,
 ) -> Model:
-    """Pin a split at each of these leaves, and grow below them. That takes the table in memory."""
-    options = {key: x for key, x in options.items() if key != "holdout"}
-    table = reread(base, data, options, anew)
-    training = Training(
-        replace(table, target=replace(table.target, name=base.target.name)), options
-    )
+    """Pin a split at each of these leaves, and grow below them."""
+    named = replace(table, target=replace(table.target, name=base.target.name))
+    training = training_on(named, options)
     training.start_from(base.root)
     learner, grower = training.learner, training.grower
     learner.task.smoothing = base.smoothing
@@ -107,4 +119,5 @@ def _with_splits(
     }
     digest.add(table)
     tips = [child for pin in pins.values() for child in pin.children]
-    return grown_below(learner, grower, grafted(base, pins), tips)
+    model = grown_below(learner, grower, grafted(base, pins), tips)
+    return training.recounted(model) if isinstance(training, SampledTraining) else model

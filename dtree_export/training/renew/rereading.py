@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -21,12 +21,12 @@ from dtree_export.support.options import only
 from dtree_export.tables.columns import Categories, Notation, Numbers, Table, TypedColumn
 from dtree_export.tables.names import IfPresent, Names
 from dtree_export.tables.options import COLUMN_LISTS, TableLike, TableOptions
-from dtree_export.tables.read import read_table
 from dtree_export.tables.readers.detect import open_source
 from dtree_export.tables.source import code_type, per_row
 from dtree_export.tables.types.spelling import by_folded, fold, fold_name
 from dtree_export.training.prepare.columns import as_categories
 from dtree_export.training.renew.tallies import no_known_class
+from dtree_export.training.sampling.train import Read
 
 # These say how one file was saved. The table itself shows whether it needs the first four.
 _EVIDENT = ("names", "header", "separator", "encoding")
@@ -34,13 +34,18 @@ _HOW_SAVED = (*_EVIDENT, "decimal", "sheet")
 
 
 def reread(
-    model: Model, data: TableLike, options: Mapping[str, Any], anew: Mapping[str, Any]
+    model: Model,
+    data: TableLike,
+    options: Mapping[str, Any],
+    anew: Mapping[str, Any],
+    read: Read,
+    stack: ExitStack,
 ) -> Table:
     """Read a table with all the `options`, of which the user has just given those in `anew`."""
     readings, errors = [], []
     for attempt in _attempts(model, data, options, anew):
         try:
-            table = _aligned(model, read_table(data, attempt, options.get("weight")), options, anew)
+            table = _aligned(model, read(data, attempt, options, stack), options, anew)
         except (TableError, OptionError) as error:
             errors.append(error)
             continue

@@ -1,6 +1,7 @@
 """`train` from a tree: the same options, and the same splits unless better ones are clear."""
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,7 @@ from dtree_export.training.renew.edits import (
     holds_pin,
     pinned_part,
     splits_alike,
+    with_cuts,
     with_own_work,
 )
 from dtree_export.training.renew.recipe import given_anew, merged, recalled
@@ -30,13 +32,19 @@ from dtree_export.training.renew.regrow import counted_in
 from dtree_export.training.renew.rereading import reread
 from dtree_export.training.renew.review import review
 from dtree_export.training.report.result import Report
+from dtree_export.training.sampling.sampled import SampledTraining, training_on
+from dtree_export.training.sampling.train import Read, read_rows
 
 # These choose the rows, and not what kind of tree is wanted.
-_OF_THE_DATA = ("weight", "holdout")
+_OF_THE_DATA = ("weight", "holdout", "sample")
 
 
 def retrain(
-    old: Model, data: TableLike, given: Mapping[str, Any], progress: Callable[[float], None] | None
+    old: Model,
+    data: TableLike,
+    given: Mapping[str, Any],
+    progress: Callable[[float], None] | None,
+    read: Read = read_rows,
 ) -> tuple[Model, Report]:
     """Return the renewed model and its report."""
     before, anew = recalled(old), given_anew(given)
@@ -45,16 +53,32 @@ def retrain(
         raise OptionError(
             f"{option('trace', True)} explains a tree that is grown afresh, not a saved one."
         )
-    table = reread(old, data, options, anew)
-    training = Training(table, options, progress)
+    with ExitStack() as stack:
+        training = training_on(reread(old, data, options, anew, read, stack), options, progress)
+        return _renewed(old, training, before, anew, options)
+
+
+def _renewed(
+    old: Model,
+    training: Training,
+    before: Mapping[str, Any],
+    anew: Mapping[str, Any],
+    options: Mapping[str, Any],
+) -> tuple[Model, Report]:
     base, doomed = _usable(old, training)
     # Folds and sizes score trees that know only the pins, as the old splits have seen their rows.
     training.start_from(pinned_part(base))
     learner, grower, record = training.learner, training.grower, old.training or {}
     lines = _reused(before, anew)
+    sampled = training if isinstance(training, SampledTraining) else None
+    is_same = not old.is_stale and record.get("data") == training.record["data"]
     if changed := _changed_options(old, before, training):
         lines.append(f"Grew all but the pinned splits afresh, because of {listed(changed)}.")
         built = learner.learn(grower)
+    elif sampled and is_same and not doomed:
+        # The whole table says whether these splits keep the constraints, and a sample may differ.
+        grower, built = counted_in(grower, base.root)
+        built = built._replace(model=replace(built.model, root=base.root))
     else:
         cut = _lawful(base, grower, options)
         doomed = {
@@ -62,12 +86,14 @@ def retrain(
             for node, after, is_alike in counterparts(base.root, cut.root)
             if not is_alike or base.number(node) in doomed
         }
-        if doomed or old.is_stale or record.get("data") != training.record["data"]:
-            age = min(grown_on(old), len(grower.rows)) / (old.root.stats.size or 1)
-            cut = replace(cut, root=review(learner, grower, cut, age, doomed))
+        if doomed or not is_same:
+            rows = sampled.rows_stood_for if sampled else len(grower.rows)
+            age = min(grown_on(old), rows) / (old.root.stats.size or 1)
+            rates = sampled.rates if sampled else {}
+            cut = replace(cut, root=review(learner, grower, cut, age, doomed, rates))
         # Repairs that are each within the constraints may still cross one another.
         grower, built = counted_in(grower, _lawful(cut, grower, options).root)
-    model = with_own_work(old, built.model)
+    model = with_own_work(old, sampled.recounted(built.model) if sampled else built.model)
     check_constraints(model, options)
     if model.splits == old.splits and not changed:
         training.record = with_age(training.record, old)
@@ -122,7 +148,7 @@ def _lawful(model: Model, grower: Grower, options: Mapping[str, Any]) -> Model:
     while grower.splitter.directions is not None and (
         cuts := splits_to_cut(counted_in(grower, model.root)[1].model, options)
     ):
-        model = replace(model, root=grafted(model, {n: as_leaf(model.nodes[n - 1]) for n in cuts}))
+        model = with_cuts(model, cuts)
     return model
 
 

@@ -7,10 +7,11 @@ errors that grows as less of the node's data is new. Small repairs are tried bef
 
 import math
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtree_export.model.columns import Value
 from dtree_export.model.tree import Model, Node, Stats
 from dtree_export.support.arrays import TIE, Flags, Floats, Ints
 from dtree_export.training.grow.grower import Grower
@@ -68,16 +69,22 @@ class _Rival(NamedTuple):
 
 
 def review(
-    learner: Learner, grower: Grower, old: Model, age: float, doomed: Collection[int] = ()
+    learner: Learner,
+    grower: Grower,
+    old: Model,
+    age: float,
+    doomed: Collection[int],
+    rates: Mapping[Value | None, float],
 ) -> Node:
     """Return the root of the tree to keep. Its statistics are still to be renewed.
 
     `old` has the old counts, which `age` scales to the rows that its splits were chosen on. The
-    leaves in `doomed` take their rivals whatever the loss.
+    leaves in `doomed` take their rivals whatever the loss. If the rows are a sample, `rates` has
+    the rows that one of each class stands for.
     """
     kept = _Fitted(counted_in(grower, old.root)[1].model, grower)
     rivals, price = _rivals(learner, grower, kept)
-    new_shares = _new_shares(old, kept.model, age)
+    new_shares = _new_shares(old, kept.model, age, rates)
     losses, is_repaired = kept.losses.copy(), np.zeros(len(grower.rows), bool)
     spare = max((learner.options.get("max_leaves") or math.inf) - old.leaves, 0)
     grafts: dict[int, Node] = {}
@@ -160,16 +167,17 @@ def _price(fitted: _Fitted, grower: Grower) -> float:
     return max(float(min(min(links, default=0), ceiling)), 0)
 
 
-def _new_shares(old: Model, kept: Model, age: float) -> Floats:
+def _new_shares(old: Model, kept: Model, age: float, rates: Mapping[Value | None, float]) -> Floats:
     """Return the share of each node's rows that its old counts cannot account for."""
     shares = np.zeros(len(kept.nodes))
     # A tree without counts, such as a textbook's, says nothing of what is new.
     for at, node in enumerate(kept.nodes if old.root.stats.size else ()):
-        before, now = _counts(old.nodes[at].stats), _counts(node.stats)
+        before = _counts(old.nodes[at].stats)
+        now = {x: rows * rates.get(x, 1) for x, rows in _counts(node.stats).items()}
         surplus = sum(max(rows - age * before.get(x, 0), 0) for x, rows in now.items())
-        shares[at] = surplus / (node.stats.size or 1)
+        shares[at] = surplus / (sum(now.values()) or 1)
     return shares
 
 
-def _counts(stats: Stats) -> Mapping[object, int]:
+def _counts(stats: Stats) -> Mapping[Any, int]:
     return {None: stats.rows or 0} if stats.counts is None else dict(stats.counts.items())

@@ -1,36 +1,41 @@
 """Sums up rows by the node at which they stop, in memory that does not grow with their number."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dtree_export.errors import TableError, option
+from dtree_export.evaluate.evaluation import Evaluation
+from dtree_export.evaluate.scoring import Routed, score
 from dtree_export.model.columns import Column
 from dtree_export.model.tree import MAX_CLASSES, Model, Node
-from dtree_export.support.arrays import Ints
+from dtree_export.support.arrays import Floats, Ints
 from dtree_export.support.formatting import named, quoted
 from dtree_export.tables.columns import Categories, Numbers, Table
 from dtree_export.training.grow.start_tree import ancestry
 from dtree_export.training.prepare.costs import target_column
-from dtree_export.training.tasks.classification import class_leaves
+from dtree_export.training.tasks.classification import Classification, class_leaves
 from dtree_export.training.tasks.regression import Regression
 
 # A mean that differs by this share of itself and its spread was only added up in another order.
 _SAME = 1e-12
+_PIECE = 1 << 15
 
 
 class ClassTally:
     """The rows and the weight of each class that stops at each node."""
+
+    empty_stats = Classification.empty_stats
 
     def __init__(self, model: Model, options: Mapping[str, Any]) -> None:
         self._model, self._options = model, options
         self._keys, self._sums = np.zeros(0, np.int64), np.zeros((0, 2))
         self._labels, self._is_weighted = model.target.values, False
 
-    def add(self, stops: Ints, table: Table) -> None:
+    def add(self, stops: Ints, table: Table, rows: Ints | None) -> None:
         assert isinstance(table.target, Categories)
         self._labels, self._is_weighted = table.target.values, table.weights is not None
         if len(self._labels) > MAX_CLASSES:
@@ -41,7 +46,8 @@ class ClassTally:
         keys, cell = np.unique(
             stops * np.int64(MAX_CLASSES) + table.target.codes, return_inverse=True
         )
-        sums = np.column_stack([np.bincount(cell), np.bincount(cell, table.weights)])
+        amounts = rows, rows if table.weights is None else table.weights
+        sums = np.column_stack([np.bincount(cell, amount) for amount in amounts])
         self._keys, cell = np.unique(np.append(self._keys, keys), return_inverse=True)
         self._sums = np.column_stack(
             [np.bincount(cell, x) for x in np.vstack([self._sums, sums]).T]
@@ -73,23 +79,53 @@ class ClassTally:
         keys = stops * len(labels) + codes
         return target, class_leaves(target, model.smoothing, keys, sums, parent=parent, depth=depth)
 
+    def scores(self, model: Model, answering: Sequence[Node]) -> Evaluation:
+        """Score a tree on these rows, given the node that answers at each stop."""
+        stops, codes = np.divmod(self._keys, MAX_CLASSES)
+        rows, weights = self._sums.T
+        scores = score(
+            [Routed(model, answering, stops, self._labels, codes, weights)], probabilities=False
+        )
+        totals = np.bincount(codes, rows, len(self._labels)).astype(int).tolist()
+        classes = (replace(x, rows=n) for x, n in zip(scores.classes, totals, strict=True))
+        return replace(
+            scores,
+            rows=sum(totals),
+            classes=tuple(classes),
+            confusion=(),
+            is_weighted=self._is_weighted,
+        )
+
 
 class MeanTally:
     """Stands for each node's rows with two, which have their weight, mean and variance."""
+
+    empty_stats = Regression.empty_stats
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._rows = np.zeros(len(model.nodes), int)
         self._stops, self._numbers, self._weights = np.zeros(0, int), np.zeros(0), np.zeros(0)
+        self._waiting: tuple[Ints, Floats, Floats] = self._stops, self._numbers, self._weights
 
-    def add(self, stops: Ints, table: Table) -> None:
+    def add(self, stops: Ints, table: Table, rows: Ints | None) -> None:
         assert isinstance(table.target, Numbers)
+        self._rows += np.bincount(stops, rows, len(self._rows)).astype(int)
+        own = np.ones(table.rows) if rows is None else rows
+        stops = np.append(self._waiting[0], stops)
+        numbers = np.append(self._waiting[1], table.target.cells)
+        weights = np.append(self._waiting[2], own if table.weights is None else table.weights)
+        # Adding in pieces of one size gives the same last digit however the rows are batched.
+        piece = max(_PIECE, 4 * len(self._rows))
+        end = len(stops) - len(stops) % piece
+        for part in (slice(start, start + piece) for start in range(0, end, piece)):
+            self._merge(stops[part], numbers[part], weights[part])
+        self._waiting = stops[end:], numbers[end:], weights[end:]
+
+    def _merge(self, stops: Ints, numbers: Floats, weights: Floats) -> None:
         nodes = len(self._rows)
-        self._rows += np.bincount(stops, minlength=nodes)
-        stops, numbers = np.append(self._stops, stops), np.append(self._numbers, table.target.cells)
-        weights = np.append(
-            self._weights, np.ones(table.rows) if table.weights is None else table.weights
-        )
+        stops, numbers = np.append(self._stops, stops), np.append(self._numbers, numbers)
+        weights = np.append(self._weights, weights)
         # Scaling keeps the squares of huge numbers finite.
         power = math.frexp(np.abs(numbers).max())[1]
         numbers = np.ldexp(numbers, -power)
@@ -100,7 +136,7 @@ class MeanTally:
         means[stops] = numbers
         means += np.bincount(stops, (numbers - means.take(stops)) * shares, nodes)
         spreads = np.sqrt(np.bincount(stops, (numbers - means.take(stops)) ** 2 * shares, nodes))
-        reached = self._rows.nonzero()[0]
+        reached = totals.nonzero()[0]
         self._stops, self._weights = np.tile(reached, 2), np.tile(totals[reached] / 2, 2)
         self._numbers = np.ldexp(
             np.append((means - spreads)[reached], (means + spreads)[reached]), power
@@ -109,6 +145,8 @@ class MeanTally:
     def result(self) -> tuple[Column, dict[int, Node]]:
         """Return the target, and as a leaf each node that any row passes."""
         model, rows = self._model, self._rows.copy()
+        self._merge(*self._waiting)
+        self._waiting = self._stops[:0], self._numbers[:0], self._weights[:0]
         parent, depth = ancestry(model)
         for at in range(len(rows) - 1, 0, -1):
             rows[parent[at]] += rows[at]
@@ -121,6 +159,12 @@ class MeanTally:
             is_same = abs(mean - old) <= _SAME * (leaf.stats.spread or 0) + _SAME * abs(mean)
             leaves[at] = Node(old if is_same else mean, leaf.stats._replace(rows=int(rows[at])))
         return model.target, leaves
+
+    def scores(self, model: Model, answering: Sequence[Node]) -> Evaluation:
+        """Score a tree on these rows. Means and variances tell all but the absolute error."""
+        scores = score([Routed(model, answering, self._stops, (), self._numbers, self._weights)])
+        rows = int(self._rows.sum())
+        return replace(scores, rows=rows, mae=None, is_weighted=bool(self._weights.sum() != rows))
 
 
 def no_known_class(name: str, target: Column) -> TableError:

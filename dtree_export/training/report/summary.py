@@ -1,7 +1,7 @@
 """What training did, in a few lines."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dtree_export.errors import option
 from dtree_export.evaluate.evaluation import Evaluation
@@ -27,16 +27,28 @@ def describe(
     learner: Learner, grower: Grower, built: BuiltTree, honest: Mapping[str, Evaluation]
 ) -> str:
     """Return the summary. `honest` has the scores on unseen rows, by a title with a gap."""
-    task, table, options, model = learner.task, learner.task.table, learner.options, built.model
-    own = score(
-        [with_truth(grower, model, grower.rows, built.nodes, built.stops)], probabilities=False
-    )
+    rows = with_truth(grower, built.model, grower.rows, built.nodes, built.stops)
+    own = score([rows], probabilities=False)
+    return describe_counted(learner, built.model, size_and_depth(grower, built), own, honest)
+
+
+def describe_counted(
+    learner: Learner,
+    model: Model,
+    shape: tuple[int, int],
+    own: Evaluation,
+    honest: Mapping[str, Evaluation],
+    notes: Sequence[str] = (),
+) -> str:
+    """Return the summary of a tree, given its size and depth, and its scores on its `own` rows."""
+    task, table, options = learner.task, learner.task.table, learner.options
     measure = ("R²" if own.accuracy is None else "accuracy") + " (weighted)" * own.is_weighted
-    size, depth = size_and_depth(grower, built)
+    size, depth = shape
     lines = [
         f"Target: {model.target.name} ({task.description}), from "
-        f"{counted(len(grower.rows), 'row')} and {counted(len(table.features), 'feature')}.",
+        f"{counted(own.rows, 'row')} and {counted(len(table.features), 'feature')}.",
         *table.notes,
+        *notes,
         f"Tree: {learner.name}, {leaves(size)}, depth {depth}.",
         *(f"{title.format(measure)}: {_all_figures(scores)}." for title, scores in honest.items()),
         f"Training {measure}: {_figure(own)} ({_baseline(own)})."

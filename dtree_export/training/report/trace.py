@@ -20,7 +20,7 @@ from dtree_export.support.formatting import visible
 from dtree_export.support.threads import PIECE, pieces
 from dtree_export.training.build.nodes import BuiltTree
 from dtree_export.training.build.splits import model_splits
-from dtree_export.training.grow.grower import Grower, Level
+from dtree_export.training.grow.grower import Frontier, Grower, Level
 from dtree_export.training.split.criterion import ClassCriterion
 
 
@@ -104,11 +104,20 @@ def _candidate_splits(grower: Grower, level: Level, is_told: Flags) -> dict[int,
         feature, node = is_wanted[part].nonzero()
         if len(node):
             made, below = grower.try_splits(level, features[part], is_wanted[part])
-            sides = made.splits.first_child, below.statistics.weight
+            sides = made.splits.first_child, _sizes(grower, below)
             splits = model_splits(grower.splitter, [made], np.arange(len(node)), *sides)
             for place, at, (split, _) in zip(node, feature + part.start, splits, strict=True):
                 found[int(place)][int(at)] = split
     return found
+
+
+def _sizes(grower: Grower, nodes: Frontier) -> Floats:
+    """Return what tells a split's larger side. As in the built tree, costs do not count."""
+    if not grower.task.column.costs:
+        return nodes.statistics.weight
+    sample = nodes.sample
+    weights = grower.task.relative_weights(sample.rows)
+    return np.bincount(sample.node, weights, sample.nodes).astype(float)
 
 
 def _wording(model: Model, path: NodePath, split: Split) -> str:
