@@ -111,7 +111,7 @@ class MeanTally:
     def add(self, stops: Ints, table: Table, rows: Ints | None) -> None:
         assert isinstance(table.target, Numbers)
         self._rows += np.bincount(stops, rows, len(self._rows)).astype(int)
-        own = np.ones(table.rows) if rows is None else rows
+        own = np.ones(table.rows) if rows is None else rows.astype(float)
         stops = np.append(self._waiting[0], stops)
         numbers = np.append(self._waiting[1], table.target.cells)
         weights = np.append(self._waiting[2], own if table.weights is None else table.weights)
