@@ -426,16 +426,14 @@ def train(
             better.
         progress: Called now and then with the share of the work that is done.
     """
-    from dtree_export.tables.read import read_table
-    from dtree_export.training.fit import fit
-
     if from_ is not None:
         from dtree_export.training.renew.retrain import retrain
 
         old = from_ if isinstance(from_, Tree) else load(from_)
         return Tree(*retrain(old.model, data, options, progress))
-    table = read_table(data, only(TableOptions, options), options.get("weight"))
-    return Tree(*fit(table, options, progress))
+    from dtree_export.training.sampling.train import train
+
+    return Tree(*train(data, options, progress))
 
 
 def load(source: PathLike | Mapping[Any, Any]) -> Tree:
