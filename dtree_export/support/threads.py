@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
@@ -35,6 +35,18 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item], size: int)
     if size < _THREADED_SIZE or len(items) < 2 or is_worker or thread_count() == 1:
         return list(map(work, items))
     return list(_pool(os.getpid(), thread_count()).map(work, items))
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Yield items, none of which is None, while another thread makes the next."""
+    if thread_count() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = maker.submit(next, items, None)
+            yield item
 
 
 def pieces(size: int, step: int = PIECE) -> list[slice]:

@@ -12,7 +12,7 @@ from dtree_export.training.grow.start_tree import StartTree
 from dtree_export.training.grow.tree_arrays import LevelSplits, TreeArrays
 from dtree_export.training.prepare.sample import NodeStatistics, Sample, Target
 from dtree_export.training.split.criterion import Entropy
-from dtree_export.training.split.histogram import HistogramSubtraction
+from dtree_export.training.split.kept_histograms import HistogramSubtraction
 from dtree_export.training.split.scores import Score
 from dtree_export.training.split.splitter import SplitCandidates, Splitter
 from dtree_export.training.tasks.task import Task

@@ -48,6 +48,8 @@ class Criterion(ABC):
     min_leaf: int
     # 1 or -1 where the first class's share, or the mean, must rise or fall from left to right.
     direction: Ints | None = None
+    # These pass the rows themselves only in a sample that has kept a rare class.
+    effective_rows: Floats | int = 0
 
     @abstractmethod
     def gains(self, bins: BinStatistics, sweep: Sweep, left: Ints, right: Ints) -> Floats:

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from dtree_export.support.arrays import Flags, Floats, Ints, is_run_start, run_lengths
+from dtree_export.support.arrays import Floats, Ints, is_run_start, run_lengths
 from dtree_export.support.threads import PIECE, pieces
 from dtree_export.training.prepare.sample import Sample, Target
 from dtree_export.training.split.bin_statistics import BinStatistics, Dense, Groups, Sparse
@@ -67,34 +66,6 @@ def histogram(block: Block, sample: Sample) -> Ints:
         for total, measure in zip(sums[1:], sample.measures, strict=True):
             np.add.at(total, keys, np.tile(measure[part].astype(np.int64), len(block.codes)))
     return sums.reshape(shape)
-
-
-@dataclass(frozen=True)
-class HistogramSubtraction:
-    """Counts only the smaller of two siblings. The larger's histogram is the parent's less that."""
-
-    histograms: list[Ints | None]  # the level above's, for each block that kept one
-    parents: Ints  # (pairs,), each pair's node in those
-    children: Sample  # all of them, in pairs
-    sizes: Ints  # (children,)
-    searched: Ints  # (nodes,), the children that make up this level
-
-    @cached_property
-    def is_smaller(self) -> Flags:
-        first = self.sizes[::2] <= self.sizes[1::2]
-        return np.column_stack([first, ~first]).ravel()
-
-    @cached_property
-    def smaller(self) -> Sample:
-        return self.children.of_nodes(self.is_smaller.nonzero()[0])
-
-    def histogram(self, block: Block, above: Ints) -> Ints:
-        """Return the level's histogram for a block, given that of the level above."""
-        pair = self.searched // 2
-        sums = histogram(block, self.smaller).take(pair, axis=2)
-        larger = (~self.is_smaller[self.searched]).nonzero()[0]
-        sums[:, :, larger] = above.take(self.parents[pair[larger]], axis=2) - sums[:, :, larger]
-        return sums
 
 
 def bins_of_histograms(target: Target, counted: Sequence[tuple[Block, Ints]]) -> BinStatistics:

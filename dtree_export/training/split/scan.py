@@ -111,7 +111,7 @@ def _sweep(
     if or_median:
         # A threshold that does not gain its naming bits is noise, and noise favours the ends.
         # The median leaves the most for the level below to find.
-        rows = (left_rows + right_rows).take(chosen)
+        rows = np.maximum((left_rows + right_rows).take(chosen), criterion.effective_rows)
         bits = criterion.bits_per_row(gains.take(chosen)) * rows
         is_noise = bits <= naming_bits(groups.sizes, np.array(True))
         chosen = np.where(is_noise, first_argmax(smaller, groups.starts, groups.of), chosen)

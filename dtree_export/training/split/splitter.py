@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -15,19 +14,20 @@ from dtree_export.training.split.bin_splits import BinSplits
 from dtree_export.training.split.criterion import Criterion
 from dtree_export.training.split.histogram import (
     Block,
-    HistogramSubtraction,
     bins_of_histograms,
     count_bins,
-    histogram,
+)
+from dtree_export.training.split.kept_histograms import (
+    Bundle,
+    HistogramSubtraction,
+    bundled,
+    kept_histograms,
 )
 from dtree_export.training.split.scan import BestSplits, Scan
 from dtree_export.training.split.shapes import CategoryShape
 
 _FULL_BLOCK = 1 << 18
 _SMALL_BLOCK = 1 << 14
-# A histogram is kept for the next level only while it is small beside the rows that it saves.
-_KEPT_FILL = 2
-_KEPT_ROWS = 4096
 _BATCH_SLOTS = 1 << 17
 
 
@@ -127,6 +127,10 @@ class Splitter:
             for features in reversed(members)
         ]
 
+    @cached_property
+    def _bundles(self) -> list[Bundle]:
+        return bundled(self.blocks)
+
     def criterion_for(self, statistics: NodeStatistics, features: Ints) -> Criterion:
         """Set the criterion up for these nodes, whose groups' features are (nodes, columns)."""
         columns = features.shape[1]
@@ -135,6 +139,7 @@ class Splitter:
             weight=statistics.weight.repeat(columns),
             impurity=statistics.impurity.repeat(columns),
             unit=statistics.unit,
+            effective_rows=statistics.effective_rows.repeat(columns),
             leaders=statistics.leaders.repeat(columns, axis=0),
             min_leaf=self.min_leaf,
             direction=direction if direction is not None and direction.any() else None,
@@ -144,7 +149,9 @@ class Splitter:
         self, sample: Sample, statistics: NodeStatistics, subtraction: HistogramSubtraction | None
     ) -> SplitCandidates:
         shape = (sample.nodes, len(self.binned.columns))
-        histograms = self._kept_histograms(sample, subtraction)
+        histograms = kept_histograms(self.blocks, self._bundles, sample, subtraction)
+        if any(counted is None for counted in histograms):
+            sample.prepare()
 
         def scan(batch: list[int]) -> _ScannedBlock:
             blocks = [self.blocks[index] for index in batch]
@@ -177,29 +184,6 @@ class Splitter:
             blocks=scanned,
             histograms=histograms,
         )
-
-    def _kept_histograms(
-        self, sample: Sample, subtraction: HistogramSubtraction | None
-    ) -> list[Ints | None]:
-        """Count the blocks whose histograms are worth keeping for the next level."""
-        blocks, rows = self.blocks, len(sample.rows)
-        keeps = [rows >= _KEPT_ROWS and block.fill(sample) >= _KEPT_FILL for block in blocks]
-        above = [
-            subtraction.histograms[index] if subtraction and keep else None
-            for index, keep in enumerate(keeps)
-        ]
-        if subtraction and any(parents is not None for parents in above):
-            subtraction.smaller.prepare()
-        if any(parents is None for parents in above):
-            sample.prepare()
-
-        def count(index: int) -> Ints | None:
-            if subtraction and (parents := above[index]) is not None:
-                return subtraction.histogram(blocks[index], parents)
-            return histogram(blocks[index], sample) if keeps[index] else None
-
-        cells = rows * sum(len(block.codes) for block in compress(blocks, keeps))
-        return thread_map(count, range(len(blocks)), cells)
 
     def _batches(self, histograms: list[Ints | None]) -> list[list[int]]:
         """Group the blocks to scan together, as a small histogram's scan is mostly overhead."""
