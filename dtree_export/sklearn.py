@@ -84,7 +84,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 def _parameters(options: Mapping[str, Option]) -> type:
     """scikit-learn finds an estimator's parameters in the signature of `__init__`."""
     fields = [
-        (name, own.type, field(default=own.default, kw_only=name != "algorithm"))
+        (name, own.type, field(default="auto"))
+        if name == "algorithm"
+        else (name, own.type, field(default=own.default, kw_only=True))
         for name, own in options.items()
     ]
     return make_dataclass("_Parameters", fields, bases=(_TreeEstimator,), repr=False, eq=False)

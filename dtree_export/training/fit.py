@@ -76,7 +76,7 @@ class Training:
                 pinned_node(text, self.grower.start.model, learner.task, self.grower.rows)
             )
         # A table that outgrows the textbook's algorithm is to leave it.
-        is_provisional = own["algorithm"] == "auto" and learner.name != "compact"
+        is_provisional = own.get("algorithm", "auto") == "auto" and learner.name != "compact"
         # A constraint settles the positive class, and must not turn round if that becomes common.
         if (positive := learner.task.column.positive) is not None:
             options = {"positive": as_text(positive), **options}

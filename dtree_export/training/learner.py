@@ -157,7 +157,7 @@ def _splitter(
 
 
 def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, TaskName, str]:
-    name = options["algorithm"]
+    name = options.get("algorithm") or "auto"
     can_regress = name in ("auto", *ALGORITHMS["regression"])
     if options.get("task") == "regression" and not can_regress:
         raise OptionError(f"{name} only classifies. Use {option('algorithm', 'cart')} or compact.")
