@@ -1,8 +1,9 @@
 """Opens JSON Lines. A key may hold values of several types, and each then keeps its own."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import accumulate
 
 import polars as pl
 
@@ -16,6 +17,9 @@ from dtree_export.tables.source import Source
 from dtree_export.tables.types.spelling import fold_name
 
 _DEEPEST = 32
+_ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{\n"))
+_DEPTH_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _LONG_WHOLE = f"-?[0-9]{{{len(str(MAX_WHOLE))},}}"
 
 
@@ -29,13 +33,14 @@ def open_json_lines(blocks: text.Blocks, name: str, needed: frozenset[str] | Non
         return (block.replace(b"\r", b"\n") for block in blocks() if not block.isspace())
 
     with parsing(name, "JSON Lines", RecursionError):
+        # Deep enough nesting overflows polars' stack.
+        if any(map(_is_too_deep, parts())):
+            raise TableError(f"{name} has JSON nested over {_DEEPEST} deep. Flatten its rows.")
         try:
             found = [pl.scan_ndjson(p, infer_schema_length=None).collect_schema() for p in parts()]
         except pl.exceptions.PolarsError:
             _refuse_bad_line(blocks, name)
             raise
-        if any(_is_too_deep(list(each.values())) for each in found):
-            raise TableError(f"{name} has JSON nested over {_DEEPEST} deep. Flatten its rows.")
         schema = pl.concat([each.to_frame() for each in found], how="diagonal_relaxed").schema
         read = [key for key in schema if needed is None or fold_name(key) in needed]
         mixed, rows, size = set[str](), 0, 0
@@ -117,9 +122,14 @@ def _refuse_bad_line(blocks: text.Blocks, name: str) -> None:
             ) from None
 
 
-def _is_too_deep(types: list[Any]) -> bool:
-    for _ in range(_DEEPEST):
-        fields = [field for kind in types if isinstance(kind, pl.Struct) for field in kind.fields]
-        types = [kind.inner for kind in types if isinstance(kind, pl.List)]
-        types += [field.dtype for field in fields]
-    return bool(types)
+def _is_too_deep(part: bytes) -> bool:
+    """Follow the brackets outside strings, in the lines that open enough of them."""
+    openers = part.translate(None, _ALL_BUT_OPENERS).split(b"\n")
+    if max(map(len, openers)) <= _DEEPEST:
+        return False
+    for line, opened in zip(part.split(b"\n"), openers, strict=True):
+        bare = _STRING.sub(b"", line) if len(opened) > _DEEPEST else b""
+        steps = filter(None, map(_DEPTH_STEPS.get, bare))
+        if max(accumulate(steps), default=0) > _DEEPEST:
+            return True
+    return False
