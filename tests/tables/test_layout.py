@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import pickle
 import unicodedata
 
@@ -160,7 +161,15 @@ def test_the_head_may_end_inside_a_character(read, small_blocks):
 )
 def test_a_legacy_encoding_is_detected(read, encoding, words):
     content = "outlook;play\n" + "".join(f"{word};yes\n{word};no\n" for word in words)
-    assert read(content.encode(encoding)).features[0].values == words
+    table = read(content.encode(encoding))
+    assert table.features[0].values == words
+    assert f", which gives {words[0].split()[0]!r}. If that is wrong" in table.notes[1]
+
+
+def test_brackets_in_text_or_side_by_side_are_no_nesting(read):
+    row = {"text": '\\"' + "[" * 40, "lists": [[1]] * 40, "x": 1, "y": "a"}
+    table = read(f"{json.dumps(row)}\n{json.dumps(row | {'x': 2, 'y': 'b'})}", ignore=["lists"])
+    assert table.rows == 2
 
 
 def test_an_encoding_can_be_named(read):

@@ -165,7 +165,7 @@ def test_a_cut_makes_a_leaf_and_its_notes_move_up():
 def test_a_split_is_pinned_and_only_the_tree_below_it_grows():
     tree = TREE.refit(TABLE, cut=[2], split="5: age <= 44")
     assert splits(tree) == [("home", None), ("age", 44), ("income", 75), ("income", 75)]
-    assert [number for number, x in enumerate(tree.model.nodes, 1) if x.pinned] == [3]
+    assert [number for number, x in enumerate(tree.model.nodes, 1) if x.pinned is True] == [3]
     assert tree == TREE.refit(TABLE, cut="2", split={5: "age>44"})
     assert tree.refit(TABLE) == tree
 

@@ -11,6 +11,7 @@ from typing import IO, Literal
 from dtree_export.errors import TableError, option
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
+from dtree_export.support.formatting import quoted
 from dtree_export.tables.layout.header import Expectation
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers import packing, text
@@ -49,6 +50,7 @@ _OTHERS = {
     rb"(?:\xef\xbb\xbf)?\s*+<(?i:\?xml|!doctype|html|table)": "an XML or HTML document",
 }
 _LEAD = rb"(?:\s|(?:#|//|```)[^\r\n]*+)*+"
+_WORD_PAST_ASCII = re.compile(r"[A-Za-z]{0,20}+[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
 _CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 
 
@@ -109,9 +111,15 @@ def _open_file(
     else:
         source = open_arff(blocks, name, expected.to_train)
     if not options.get("encoding") and encoding != "utf-8":
-        note = f"Read the text as {encoding}. If that is wrong, pass {option('encoding')}."
-        source.notes.insert(0, note)
+        source.notes.insert(0, _encoding_note(encoding, head))
     return source
+
+
+def _encoding_note(encoding: str, head: bytes) -> str:
+    """Show a word as it was read, so that a wrong guess is seen. No Unicode form is a guess."""
+    word = None if encoding.startswith("utf") else _WORD_PAST_ASCII.search(head.decode())
+    shown = f", which gives {quoted(word[0])}" if word else ""
+    return f"Read the text as {encoding}{shown}. If that is wrong, pass {option('encoding')}."
 
 
 def _binary(name: str) -> TableError:
