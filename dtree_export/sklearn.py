@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, make_dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from joblib import effective_n_jobs  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_class_weight
@@ -21,7 +23,7 @@ from sklearn.utils.validation import (
 )
 
 from dtree_export.api import train
-from dtree_export.errors import TableError
+from dtree_export.errors import OptionError, TableError
 from dtree_export.support.options import Option, checked, declared, documented
 from dtree_export.tables.names import unused
 from dtree_export.tables.options import TableOptions
@@ -35,6 +37,10 @@ _OPTIONS = {
     for name, own in declared(group).items()
     if own.is_in_estimators
 }
+_OPTIONS["n_jobs"] = Option(
+    "The most cores to use. None is 1, unless joblib is told otherwise; -1 is all.",
+    type=int | None,
+)
 _COMMON = {name: own for name, own in _OPTIONS.items() if not own.needs_classes}
 
 
@@ -71,14 +77,21 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         else:
             frame = frame.assign(**added)
         options = self.get_params() | settled
+        del options["n_jobs"]
+        options["threads"] = self._threads()
         # A column of numbers that was passed as a feature is one, even if it counts the rows.
         numbers = [name for name in columns if _holds_numbers(frame[name])]
         options["keep"] = [*(self.keep or ()), *numbers]
         self.tree_ = train(frame, target=target, task=task, weight=weight, **options)
 
+    def _threads(self) -> int:
+        if self.n_jobs == 0 or not isinstance(self.n_jobs, Integral | None):
+            raise OptionError(f"n_jobs= must be a whole number other than 0, not {self.n_jobs!r}.")
+        return int(effective_n_jobs(self.n_jobs))
+
     def _answers(self, X: Any) -> list[Any]:
         check_is_fitted(self)
-        return self.tree_.predict(self._frame(X, reset=False))
+        return self.tree_.predict(self._frame(X, reset=False), threads=self._threads())
 
 
 def _parameters(options: Mapping[str, Option]) -> type:
@@ -165,7 +178,7 @@ class TreeClassifier(ClassifierMixin, _parameters(_OPTIONS)):  # type: ignore[mi
             X: Rows with the columns that `fit` had.
         """
         check_is_fitted(self)
-        shares = self.tree_.predict_proba(self._frame(X, reset=False))
+        shares = self.tree_.predict_proba(self._frame(X, reset=False), threads=self._threads())
         ordered = np.zeros((len(shares), len(self.classes_)))
         ordered[:, self._places(self.tree_.classes)] = shares
         return ordered
