@@ -74,10 +74,10 @@ class TrainingOptions(TypedDict, total=False):
     """What the user asked for. An absent option is left to the algorithm or the table."""
 
     algorithm: Annotated[
-        AlgorithmName,
+        AlgorithmName | None,
         Option(
-            "auto is id3 for a small table that a few splits explain, and otherwise compact.",
-            default="auto",
+            "Default: auto, which is id3 for a small table that a few splits explain, and "
+            "otherwise compact.",
             is_in_estimators=True,
         ),
     ]

@@ -67,7 +67,11 @@ class DataDigest:
                 hashes *= _MIXER
             return int(((hashes ^ hashes >> _HALF) * _MIXER).sum())
 
-        self._sum += sum(in_pieces(table.rows, piece, _ROWS_IN_CACHE))
+        return self.add_sum(sum(in_pieces(table.rows, piece, _ROWS_IN_CACHE)))
+
+    def add_sum(self, hashes: int) -> "DataDigest":
+        """Add rows by the sum of their hashes."""
+        self._sum += hashes
         return self
 
     def __str__(self) -> str:

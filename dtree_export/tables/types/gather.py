@@ -1,7 +1,6 @@
 """Collects a whole table's columns, quickly and in little memory."""
 
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from dtree_export.model.columns import MAX_WHOLE
+from dtree_export.support.threads import ahead
 from dtree_export.tables.limits import check_cells
 from dtree_export.tables.source import (
     MANY_ROWS,
@@ -45,7 +45,7 @@ def gather(
     grown = {name: bytearray() for name in numbers}
     parts: list[pl.DataFrame] = []
     lines: list[Lines] = []
-    for chunk in chain([first], _ahead(chunks)):
+    for chunk in chain([first], ahead(chunks)):
         check_cells(source.name, sum(map(len, lines)) + len(chunk.lines), len(names))
         cells = chunk.cells if chunk.cells.columns == names else chunk.cells[names]
         part = cast(cells, types)
@@ -77,15 +77,6 @@ def _grow(grown: bytearray, column: pl.Series, is_whole: bool) -> bool:
         return False
     grown += cells.data
     return True
-
-
-def _ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """Read each chunk while the one before it is being typed."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
-            coming = reader.submit(next, chunks, None)
-            yield chunk
 
 
 def _word_types(first: Chunk, names: list[str]) -> dict[str, pl.DataType]:

@@ -63,11 +63,6 @@ def _with_edits(model: Model, options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def given_anew(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out the one default that would hide what the file says."""
-    return {name: x for name, x in options.items() if (name, x) != ("algorithm", "auto")}
-
-
 def merged(old: Mapping[str, Any], anew: Mapping[str, Any]) -> dict[str, Any]:
     """Return all the options. Those given anew win."""
     if anew.get("task", old["task"]) != old["task"]:

@@ -42,6 +42,8 @@ def refit(
     # It differs from a training's digest, so that a retrain does not take these for its own splits.
     digest = DataDigest("refit")
     stumps = {number: as_leaf(old.nodes[number - 1]) for number in (*cuts, *splits)}
+    # A cut is the user's choice as much as a split is, so a retrain must not undo it.
+    stumps |= {number: stumps[number]._replace(pinned="leaf") for number in cuts}
     base = replace(old, root=grafted(old, stumps))
     record = implied(old) | dict(old.training or {})
     if splits:

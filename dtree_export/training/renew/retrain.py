@@ -27,7 +27,7 @@ from dtree_export.training.renew.edits import (
     with_cuts,
     with_own_work,
 )
-from dtree_export.training.renew.recipe import given_anew, merged, recalled
+from dtree_export.training.renew.recipe import merged, recalled
 from dtree_export.training.renew.regrow import counted_in
 from dtree_export.training.renew.rereading import reread
 from dtree_export.training.renew.review import review
@@ -42,12 +42,12 @@ _OF_THE_DATA = ("weight", "holdout", "sample")
 def retrain(
     old: Model,
     data: TableLike,
-    given: Mapping[str, Any],
+    anew: Mapping[str, Any],
     progress: Callable[[float], None] | None,
     read: Read = read_rows,
 ) -> tuple[Model, Report]:
     """Return the renewed model and its report."""
-    before, anew = recalled(old), given_anew(given)
+    before = recalled(old)
     options = merged(before, anew)
     if options.get("trace"):
         raise OptionError(
@@ -161,7 +161,7 @@ def _changed_options(old: Model, before: Mapping[str, Any], training: Training) 
         limits = {"max_depth": old.depth, "max_leaves": old.leaves}
         changed += [key for key, size in limits.items() if size > now.get(key, size)]
     record = old.training or {}
-    was = record.get("algorithm") if record.get("auto") else before["algorithm"]
+    was = record.get("algorithm") if record.get("auto") else before.get("algorithm", "auto")
     named = [option(key, now[key]) for key in dict.fromkeys(changed)]
     return named + [option("algorithm", name)] * (was not in ("auto", name))
 

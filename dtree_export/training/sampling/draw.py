@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from dtree_export.errors import OptionError, option
 from dtree_export.support.arrays import Flags
 from dtree_export.support.formatting import counted
+from dtree_export.support.threads import ahead
 from dtree_export.tables.read import Reading
 from dtree_export.tables.source import Chunk, Codes, Lines, count_codes
 from dtree_export.training.renew.recount import Counts, count_rows
@@ -50,8 +51,8 @@ def draw(reading: Reading, options: Mapping[str, Any]) -> Drawn:
 
     def counted_chunks(places: Sequence[int]) -> Iterator[Chunk]:
         if not share:
-            return source.read(places)
-        dealt = _dealt(reading, strata, places)
+            return ahead(source.read(places))
+        dealt = ahead(_dealt(reading, strata, places))
         return (chunk.where(~_is_held(lots, share) | (own < 0)) for chunk, own, lots in dealt)
 
     def count(counts: Counts) -> None:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from dtree_export.errors import notice, option
 from dtree_export.support.arrays import Ints
@@ -15,9 +16,9 @@ _FLOOR = 0.5
 _USUAL_SIZE = 1_000_000
 _LEAST_SIZE = 1000
 # Peak memory in training, with room to spare: for the libraries, for each row and for each cell.
-_BASE_BYTES, _ROW_BYTES, _CELL_BYTES = 600 << 20, 100, 16
+_BASE_BYTES, _ROW_BYTES, _CELL_BYTES = 400 << 20, 100, 16
 # A limit on address space also counts what the libraries and their threads reserve, and never use.
-_RESERVED_BYTES = 600 << 20
+_RESERVED_BYTES, _THREAD_BYTES = 1150 << 20, 32 << 20
 # A table of so few cells takes less memory than the libraries do.
 ALWAYS_FITS = 2_000_000
 
@@ -56,7 +57,8 @@ def memory_limit() -> int:
     if sys.platform != "win32":
         import resource
 
-        for kind, unused in ((resource.RLIMIT_DATA, 0), (resource.RLIMIT_AS, _RESERVED_BYTES)):
+        reserved = _RESERVED_BYTES + _THREAD_BYTES * pl.thread_pool_size()
+        for kind, unused in ((resource.RLIMIT_DATA, 0), (resource.RLIMIT_AS, reserved)):
             if (soft := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
                 limits.append(soft - unused)
     return min(limits)

@@ -10,6 +10,7 @@ import polars as pl
 from dtree_export.errors import option
 from dtree_export.model.tree import MAX_CLASSES
 from dtree_export.support.arrays import Ints
+from dtree_export.support.threads import ahead
 from dtree_export.tables.columns import Categories, Table
 from dtree_export.tables.read import Reading
 from dtree_export.tables.readers.frames import from_objects
@@ -67,7 +68,7 @@ class Strata:
         self._reading, self.rows = reading, 0
         rows, filled = Counter[str](), 0
         firsts: dict[str, tuple[Any, int]] = {}
-        for chunk in reading.source.read([reading.roles.target]):
+        for chunk in ahead(reading.source.read([reading.roles.target])):
             cells = chunk[reading.roles.target]
             self.rows, filled = self.rows + len(cells), filled + len(cells) - cells.null_count()
             if len(firsts) > MOST_CELLS:
