@@ -10,9 +10,10 @@ class Runner(BaseRunner):
     title = "Node.js"
     is_dynamic = True
     errors: ClassVar = {KeyError: "TypeError", TypeError: "TypeError", ValueError: "RangeError"}
+    suffix: ClassVar[str] = ".mjs"
 
     def build(self, jobs: Sequence[Job]) -> list[str]:
         node = find("node", "Install Node.js.")
         for number, job in enumerate(jobs):
-            self.write(f"job{number}.mjs", job.text)
+            self.write(f"job{number}{self.suffix}", job.text)
         return [node, self.write_driver("driver.mjs", jobs)]
