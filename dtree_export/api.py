@@ -288,7 +288,8 @@ class Tree:
         """Return the tree as source text.
 
         Args:
-            to: python, javascript, c, java, go, rust, sql, json or dict.
+            to: python, javascript, typescript, commonjs, browser, c, csharp, java, go, rust, sql,
+                json or dict.
             path: The file that the text is meant for. Java and Go take names from it.
         """
         check_choice("to", to, outputs.TEXT_FORMS)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, TypedDict
 
 from dtree_export.codegen.options import CodeOptions
-from dtree_export.codegen.targets import LANGUAGES, SUFFIXES
+from dtree_export.codegen.targets import ALSO_SUITS, LANGUAGES, SUFFIXES
 from dtree_export.errors import FileError, ModelError, OptionError, check_choice, option
 from dtree_export.formats.dtree.schema import VERSIONS
 from dtree_export.formats.load import is_document, load_bytes
@@ -40,7 +40,8 @@ class ReplaceOptions(TypedDict, total=False):
 def form_of(path: PathLike, to: str | None = None) -> str:
     """Return `json`, `dict`, a language or a kind of picture: the suffix's, or `to` if it fits."""
     forms = {f".{form}": form for form in ("json", *PICTURES)} | SUFFIXES
-    own = forms.get(Path(path).suffix.lower())
+    suffix = Path(path).suffix.lower()
+    own = forms.get(suffix)
     if to is None or path == STANDARD_INPUT:
         if own is None:
             raise OptionError(
@@ -48,7 +49,8 @@ def form_of(path: PathLike, to: str | None = None) -> str:
             )
         return own
     check_choice("to", to, TEXT_FORMS)
-    if own not in (None, "json" if to in DATA_FORMS else to):
+    is_fitting = own in (None, "json" if to in DATA_FORMS else to)
+    if not is_fitting and to not in ALSO_SUITS.get(suffix, ()):
         raise OptionError(
             f"{path} is no name for {to}. Change its suffix, or leave out {option('to')}."
         )
