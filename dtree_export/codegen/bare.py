@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen import floats, reading
 from dtree_export.codegen.emitter import BaseEmitter, Field, Line
-from dtree_export.codegen.plan import Condition
 from dtree_export.codegen.text import words
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.interpreter import refuses_unseen
@@ -26,15 +25,6 @@ class BareEmitter(BaseEmitter):
         feature = field.feature
         is_strict = feature.type == "category" and refuses_unseen(feature, self.options.unseen)
         return field._replace(refuses=is_strict)
-
-    def condition(self, condition: Condition) -> str:
-        """NaN fails every comparison, so the opposite one, negated, lets it pass."""
-        feature, test = condition.feature, condition.test
-        if test not in ("<=", ">") or condition.missing is None:
-            return super().condition(condition)
-        key = f"{test} or missing" if condition.missing else f"{test} and present"
-        bound = self.bound(condition.threshold)
-        return self.form(key if key in self.forms else test, feature, bound)
 
 
 class Enum(NamedTuple):

@@ -391,6 +391,10 @@ class BaseEmitter:
         feature, test = condition.feature, condition.test
         if test in ("missing", "present"):
             return self.form(test, feature)
+        # A language may have one form for both, such as "<= or missing".
+        joint = f"{test} {'or missing' if condition.missing else 'and present'}"
+        if condition.missing is not None and joint in self.forms:
+            return self.form(joint, feature, self.bound(condition.threshold))
         either, both = (self.forms.get(key) or self.common_forms[key] for key in ("or", "and"))
         terms = self._terms(condition)
         text = (both if test == "not in" else either).join(terms)

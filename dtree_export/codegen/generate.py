@@ -51,10 +51,10 @@ def share_out(forms: Iterable[str], given: CodeOptions) -> dict[str, CodeOptions
     chosen = Settings.of("", given).chosen
     shares: dict[str, dict[str, object]] = {form: {} for form in forms}
     languages = [form for form in shares if form in LANGUAGES]
-    for name, value in chosen.items():
+    for name, value in given.items():
         takers = [language for language in languages if name in honoured(language)]
         others = [language for language in languages if language not in takers]
-        if not takers or (others and name in _FOR_EVERY_FILE):
+        if name in chosen and (not takers or (others and name in _FOR_EVERY_FILE)):
             raise OptionError(_refusal(name, others, has_takers=bool(takers)))
         for language in takers:
             shares[language][name] = value

@@ -75,6 +75,16 @@ def header(model: Model, options: Settings) -> list[str]:
     ]
 
 
+def text_of(content: bytes) -> str:
+    """Decode a generated file in such a way that it can be written back, whatever it holds."""
+    return content.decode("utf-8-sig", errors="surrogateescape")
+
+
+def header_of(content: bytes) -> tuple[Settings, str] | None:
+    """Return the options and the tree's digest, if a file has its header."""
+    return read_header(text_of(content))
+
+
 def read_header(code: str) -> tuple[Settings, str] | None:
     """Return the options and the tree's digest, if the code has its header."""
     found = re.search(r"Options: --to (\w+)( --.*)\n\W*Tree: (sha256:\w+)", code)

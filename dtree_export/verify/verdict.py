@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.generate import emitter_for, share_out
-from dtree_export.codegen.header import digest, read_header
+from dtree_export.codegen.header import digest, header_of, text_of
 from dtree_export.codegen.options import DIALECTS
 from dtree_export.codegen.targets import LANGUAGES
 from dtree_export.codegen.text import escape_code_point, quoted
@@ -95,8 +95,8 @@ def verify(
     options: TableOptions | None = None,
 ) -> Verdict:
     """Check a file on rows derived from the tree, and on those of `data`."""
-    text = files.read_bytes(code_path).decode("utf-8-sig", errors="surrogateescape")
-    header = read_header(text)
+    content = files.read_bytes(code_path)
+    text, header = text_of(content), header_of(content)
     if header is None or header[0].language not in LANGUAGES:
         raise OptionError(
             f"{files.display_name(code_path)} lacks the header of generated code, which says how "

@@ -22,8 +22,13 @@ NAMES = [*CASES, *TRAPS, *SEEDS]
 
 
 @functools.cache
-def _trees():
-    return [(name, dt.load(document), rows) for name, document, rows in _documents()]
+def _trees(renamed=()):
+    trees = []
+    for name, document, rows in _documents():
+        for old, new in renamed if "names" in name else ():
+            document = _renamed(document, old, new)
+        trees.append((name, dt.load(document), rows))
+    return trees
 
 
 def _documents():
@@ -55,7 +60,7 @@ def _renamed(part, old, new):
 def all_jobs(target):
     """Return (name, job) pairs. Those that fail on an unseen value also have every function."""
     jobs = []
-    for name, tree, rows in _trees():
+    for name, tree, rows in _trees(traits(target).renamed):
         settings = _settings(name, tree.model.used)
         # The SQL for a setting is alike in all databases, so slow Spark takes them in turn.
         for unseen in [settings[len(jobs) % len(settings)]] if target == "spark" else settings:

@@ -21,6 +21,7 @@ class Emitter(EnumEmitter, c.Emitter):
         "not in": "!{y}({x})",
         "missing": "{x} != {x}",
         "present": "{x} == {x}",
+        # NaN fails every comparison, so no call is needed to find it.
         "<= or missing": "!({x} > {y})",
         "> or missing": "!({x} <= {y})",
     }

@@ -1,35 +1,78 @@
 """Go 1.18 and later."""
 
-from typing import ClassVar
+import re
+from pathlib import Path
+from statistics import mode
+from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.header import Settings
 from dtree_export.codegen.text import (
-    camel_case,
     escape_code_point,
     pascal_case,
     quoted,
     word_set,
     words,
 )
+from dtree_export.errors import ExportError, OptionError, option
 from dtree_export.model.columns import tidy_number
+from dtree_export.model.tree import Model
+from dtree_export.support.files import read_bytes
 
 _KEYWORDS = word_set(
     """break case chan const continue default defer else fallthrough for func go goto if import
     init interface main map package range return select struct switch type var"""
 )
 
+_COMMENT_OR_STRING = re.compile(
+    r'//.*|/\*(?s:.*?)\*/|`[^`]*`|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'])\''
+)
+
+
+class _Source(NamedTuple):
+    package: str
+    declared: set[str]
+
+
+def _source(path: Path) -> _Source | None:
+    """Read a file's package and the names that it declares, if Go builds it with the others."""
+    if not path.is_file() or path.name.startswith(("_", ".")):
+        return None
+    text = read_bytes(path).decode("utf-8-sig", errors="replace")
+    code = _COMMENT_OR_STRING.sub("", text)
+    found = re.match(r"\s*package\s+(\w+)", code)
+    is_ignored = re.search(r"(?m)^//(?:go:build| \+build) ignore\b", text)
+    if not found or is_ignored:
+        return None
+    if path.name.endswith("_test.go") and found[1].endswith("_test"):
+        return _Source(found[1].removesuffix("_test"), set())
+    # As gofmt lays them out: one to a line, or a group in brackets.
+    declared = re.findall(r"(?m)^(?:const|func|type|var) (\w+)", code)
+    for group in re.findall(r"(?ms)^(?:const|type|var) \((.*?)^\)", code):
+        declared += re.findall(r"(?m)^\t(\w+)", group)
+    return _Source(found[1], set(declared))
+
+
+def _as_package(name: str) -> str:
+    """Return the name of a package that others can import, if a file's or folder's gives one."""
+    package = "".join(words(name)).lower()
+    return package if package.isidentifier() and package not in _KEYWORDS else ""
+
 
 class Emitter(BaseEmitter):
     title = "Go"
-    honours = word_set("leaf name proba")
+    honours = word_set("leaf name package proba")
     indent = "\t"
-    own_names = word_set("Classes Features Row Target")
+    own_names = word_set(
+        """Classes Features Row Target treeCheck treeDecide treeDecideLeaf treeDecideProba treeIs
+        treeMissing treePairs treeReadCategory treeSetOf treeUnseen"""
+    )
     infinity = "math.Inf(1)"
     forms: ClassVar = {
         "in": "{y}[{x}]",
         "not in": "!{y}[{x}]",
-        "boolean ==": "is({x}, {y})",
-        "boolean !=": "!is({x}, {y})",
+        "boolean ==": "treeIs({x}, {y})",
+        "boolean !=": "!treeIs({x}, {y})",
         "string missing": '{x} == ""',
         "string present": '{x} != ""',
         "number missing": "math.IsNaN({x})",
@@ -38,6 +81,15 @@ class Emitter(BaseEmitter):
         "boolean present": "{x} != nil",
     }
     types: ClassVar = {"string": "string", "number": "float64", "whole": "int64", "boolean": "bool"}
+
+    def __init__(self, model: Model, options: Settings, stem: str | None = None) -> None:
+        super().__init__(model, options, stem)
+        self.package = options.package or _as_package(stem or "") or "predict"
+        if "." in self.package or self.package in _KEYWORDS - {"main"} | {"_"}:
+            raise OptionError(
+                f"{option('package')} must be one word that Go does not need, such as scoring, "
+                f"not {self.package!r}."
+            )
 
     def check_name(self, name: str, what: str) -> None:
         super().check_name(name, what)
@@ -53,9 +105,30 @@ class Emitter(BaseEmitter):
 
     @property
     def unit(self) -> str:
-        """The file's stem where that can name a package for others to import."""
-        package = "".join(words(self.stem or "")).lower()
-        return package if package.isidentifier() and package not in _KEYWORDS else "predict"
+        return self.package
+
+    def fit_folder(self, path: Path) -> None:
+        """A folder's files are one package, so this one must join it, and clash with none."""
+        others = [x for x in sorted(path.parent.glob("*.go")) if x.name != path.name]
+        sources = {x: source for x in others if (source := _source(x))}
+        packages = [source.package for source in sources.values()]
+        if packages and self.options.package not in (None, *packages):
+            raise ExportError(
+                f"{next(iter(sources))} is in the package {packages[0]}, and Go allows one to a "
+                f"folder. Leave out {option('package')}, or write to another folder."
+            )
+        names = self.own_names | {self.name}
+        names |= {*[self.proba_name] * self.options.proba, *[self.leaf_name] * self.options.leaf}
+        for other, source in sources.items():
+            if clash := source.declared & names:
+                raise ExportError(
+                    f"{other} declares {min(clash)}, as the tree's code does. "
+                    "Give the tree a folder of its own."
+                )
+        # A file that is exported again keeps the package by which others import it.
+        packages = packages or [own.package for own in [_source(path)] if own]
+        found = mode(packages) if packages else _as_package(path.parent.name)
+        self.package = self.options.package or found or self.package
 
     def string(self, text: str) -> str:
         return quoted(text, escape_code_point)
@@ -70,4 +143,5 @@ class Emitter(BaseEmitter):
         return capital + name[1:] if capital.isupper() and len(capital) == 1 else f"X{name}"
 
     def table_style(self, parts: list[str]) -> str:
-        return camel_case(parts)
+        # As for the template's helpers, the prefix keeps clear of the package's other files.
+        return "tree" + pascal_case(parts)

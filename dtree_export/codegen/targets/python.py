@@ -41,6 +41,9 @@ class Emitter(BaseEmitter):
         "category present": "{x} is not None",
         "number missing": "_is_missing({x})",
         "number present": "not _is_missing({x})",
+        # NaN fails every comparison. This is several times as quick as a call.
+        "<= or missing": "not {x} > {y}",
+        "> or missing": "not {x} <= {y}",
         "or": " or ",
         "and": " and ",
     }
@@ -104,6 +107,10 @@ class Emitter(BaseEmitter):
         keys = [key for table in self.lookups for key, _ in table.pairs if isinstance(key, float)]
         is_whole = all(isinstance(tidy_number(key), int) for key in keys)
         return bool(self.number_forms) or self.has_long_codes or not is_whole
+
+    @property
+    def negates_comparisons(self) -> bool:
+        return not self.forms_used.isdisjoint({"number <= or missing", "number > or missing"})
 
     def has_missing_numbers(self, feature: Column) -> bool:
         return bool(self.model.rules[feature.name].missing_numbers)

@@ -26,8 +26,6 @@ class Emitter(EnumEmitter, rust.Emitter):
         "!=": "{x} != Some({y})",
         "in": "{y}({x})",
         "not in": "!{y}({x})",
-        "<= or missing": "{x}.is_nan() || {x} <= {y}",
-        "> or missing": "{x}.is_nan() || {x} > {y}",
         "category missing": "{x}.is_none()",
         "category present": "{x}.is_some()",
         "number missing": "{x}.is_nan()",

@@ -24,6 +24,8 @@ class Traits:
     for_extras: Mapping[str, str] = field(default_factory=dict)
     # Takes (tree, options of `export`) and returns a Job, where the file is not text.
     job: Callable | None = None
+    # Other names for the features of the shared trees that it refuses to name.
+    renamed: tuple[tuple[str, str], ...] = ()
     # Takes (name, job) from the agreement test, and returns the job to run or None.
     adapt: Callable = lambda name, job: job
     # Takes a job's text and yields it with one change each, where the usual patterns do not fit.
