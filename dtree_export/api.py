@@ -304,13 +304,15 @@ class Tree:
     def is_current(
         self, path: PathLike, to: str | None = None, **options: Unpack[CodeOptions]
     ) -> bool:
-        """Tell whether a file holds just what `export` gives for it with these options.
+        """Tell whether a file holds just what `export` gives for it.
+
+        With no options, it takes those in the file's own header.
 
         Args:
             path: A file of code or JSON.
             to: As for `export`. Default: what the suffix names.
         """
-        form = outputs.form_of(path, to)
+        form, options = outputs.as_recorded(path, to, options)
         if form in outputs.PICTURES:
             raise OptionError(f"{path} is a picture. Only code and JSON can be checked.")
         return outputs.holds(path, self.export(form, path=path, **options))

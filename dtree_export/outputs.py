@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -64,6 +65,19 @@ def code_options(forms: Iterable[str], given: CodeOptions) -> dict[str, CodeOpti
     from dtree_export.codegen.generate import share_out
 
     return share_out(forms, given)
+
+
+def as_recorded(path: PathLike, to: str | None, given: CodeOptions) -> tuple[str, CodeOptions]:
+    """Return a file's form and options: those that are given, or else those in its header."""
+    from dtree_export.codegen.header import header_of
+
+    header = header_of(read_bytes(path)) if Path(path).is_file() else None
+    if header:
+        # The header counts only if `to` and the suffix allow its language.
+        with suppress(OptionError):
+            if (form := form_of(path, to or header[0].language)) == header[0].language:
+                return form, given or header[0].chosen
+    return form_of(path, to), given
 
 
 def holds(path: PathLike, text: str) -> bool:

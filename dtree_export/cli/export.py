@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dtree_export import api
+from dtree_export import api, outputs
 from dtree_export.cli.console import result, tell
 from dtree_export.cli.shared import ModelPath
 from dtree_export.codegen.options import CodeOptions
-from dtree_export.errors import OptionError
+from dtree_export.errors import FileError, OptionError
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.support import files
 
@@ -23,10 +23,14 @@ def export(
     ] = None,
     to: Annotated[
         str | None,
-        Option(help="python, javascript, c, java, go, rust, sql, json or dict. Default: python."),
+        Option(help=f"{', '.join(outputs.TEXT_FORMS)}. Default: python."),
     ] = None,
     check: Annotated[
-        bool, Option("--check", help="Write nothing; exit 1 if FILE is not what would be written.")
+        bool,
+        Option(
+            "--check",
+            help="Write nothing; exit 1 if FILE is out of date. With no options, use its header's.",
+        ),
     ] = False,
 ) -> None:
     """Write a tree as standalone code, as JSON or as nested dicts.
@@ -43,7 +47,34 @@ def export(
         result(tree.export(to or "python", **code))
     elif not check:
         tree.save(*paths, to=to, **replace, **code)
-    elif stale := [path for path in paths if not tree.is_current(path, to, **code)]:
-        for path in stale:
-            tell(f"{path} is not what {model} generates. Run this again without --check.")
+    elif not _check(tree, model, paths, to, code):
         raise Exit(1)
+
+
+def _check(
+    tree: api.Tree, model: str, paths: list[str], to: str | None, given: CodeOptions
+) -> bool:
+    """Tell of each file that is not current, with the command that would mend it."""
+    forms = {path: outputs.as_recorded(path, to, given)[0] for path in paths}
+    shares = outputs.code_options(forms.values(), given)
+    stale = [x for x in paths if not tree.is_current(x, to, **shares[forms[x]])]
+    for path in stale:
+        form, options = outputs.as_recorded(path, to, shares[forms[path]])
+        tell(f"{path} is not what {model} generates. To mend it, run:")
+        tell("  " + _command(model, path, form, options))
+        try:
+            outputs.check_output(path, form, tree=tree.model)
+        except FileError as error:
+            tell(str(error))
+    return not stale
+
+
+def _command(model: str, path: str, form: str, options: CodeOptions) -> str:
+    from dtree_export.codegen.header import flags, shell_word
+
+    words = ["dtree-export export", shell_word(model), "-o", shell_word(path)]
+    try:
+        suffix_tells = outputs.form_of(path) == form
+    except OptionError:
+        suffix_tells = False
+    return " ".join([*words, *["--to", form] * (not suffix_tells), *flags(options)])
