@@ -120,7 +120,7 @@ class Reading:
         target = merge_spellings(target, context)
         notes = [*header_notes(self.source, self.options), *self.source.notes]
         if sampled_from:
-            notes += [f"In the sample: {x[0].lower()}{x[1:]}" for x in context.source.notes]
+            notes += [f"In the sample, {x[0].lower()}{x[1:]}" for x in context.source.notes]
         notes += map(context.finding, context.findings)
         described = _described(roles.names, target, context)
         return Table(features, target, weights, described, tuple(notes)), whole.lines
@@ -196,12 +196,8 @@ def _usable_rows(
     """Return the rows that have a target and some weight, their target, and their weights."""
     source, rows = context.source, len(whole.lines)
     target = _infer_type(whole, roles.target, roles, context)
-    name, missing = quoted(target.name), missing_rows(target)
-    remedy = f"Name the column to predict with {option('target')}."
-    if missing.all():
-        raise TableError(f"{source.name}: the target {name} has no values. {remedy}")
-    if "target" not in context.options and missing.mean() > _MOSTLY_EMPTY:
-        raise TableError(f"{source.name}: the last column, {name}, is nearly empty. {remedy}")
+    missing = missing_rows(target)
+    refuse_empty_target(source, context.options, target.name, float(missing.mean()))
     if missing.any():
         source.note(f"Left out {counted(int(missing.sum()), 'row')} with no target.")
         whole = whole.where(~missing)
@@ -217,6 +213,17 @@ def _usable_rows(
     if len(whole.lines) < rows:
         target = _infer_type(whole, roles.target, roles, context)
     return whole, target, weights
+
+
+def refuse_empty_target(source: Source, options: TableOptions, name: str, missing: float) -> None:
+    """Refuse a target of which too great a share is `missing`."""
+    remedy = f"Name the column to predict with {option('target')}."
+    if missing == 1:
+        raise TableError(f"{source.name}: the target {quoted(name)} has no values. {remedy}")
+    if "target" not in options and missing > _MOSTLY_EMPTY:
+        raise TableError(
+            f"{source.name}: the last column, {quoted(name)}, is nearly empty. {remedy}"
+        )
 
 
 def _weights(column: Inferred, whole: Chunk, source: Source) -> NDArray[np.float64]:

@@ -35,7 +35,7 @@ TREE = dt.train(CLAIMS, sample=1000)
 
 
 def with_cell(frame, row, column, cell):
-    cells = frame[column].cast(pl.String).scatter(row, cell)
+    cells = frame[column].cast(pl.String).scatter(np.array(row), cell)
     return frame.with_columns(cells)
 
 
@@ -66,7 +66,7 @@ def test_a_rare_class_is_found_and_the_figures_are_the_whole_tables():
     assert "from 20,000 rows" in TREE.summary
     assert "Grown on a sample of 1,000 rows, with every row of 'yes'." in TREE.summary
     assert f"Training accuracy: {TREE.evaluate(CLAIMS).accuracy:.1%}" in TREE.summary
-    assert "In the sample: read as missing" in TREE.summary
+    assert "In the sample, read as missing" in TREE.summary
 
 
 def test_a_risk_that_only_the_kept_rows_show_is_split_on_and_noise_is_not():
@@ -165,6 +165,9 @@ def test_a_value_that_is_single_only_in_the_sample_leaves_a_category_closed():
 
 
 def test_the_whole_table_settles_the_task():
+    for rows, problem in ((0, "has no values"), (300, "is nearly empty")):
+        with pytest.raises(dt.TableError, match=problem):
+            dt.train(with_cell(CLAIMS, range(rows, 20_000), "fraud", None), sample=100)
     table = CLAIMS.with_columns(fraud=(pl.col("amount") // 200).cast(pl.Float64))
     assert dt.train(table, sample=300).classes == [0, 1, 2, 3, 4]
     tree = dt.train(table.with_columns(table["fraud"].clone().scatter(15_000, 0.5)), sample=300)

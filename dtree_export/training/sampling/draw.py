@@ -16,7 +16,7 @@ from dtree_export.errors import OptionError, option
 from dtree_export.support.arrays import Flags
 from dtree_export.support.formatting import counted
 from dtree_export.support.threads import ahead
-from dtree_export.tables.read import Reading
+from dtree_export.tables.read import Reading, refuse_empty_target
 from dtree_export.tables.source import Chunk, Codes, Lines, count_codes
 from dtree_export.training.renew.recount import Counts, count_rows
 from dtree_export.training.sampling.plan import chosen_size, quotas
@@ -34,6 +34,8 @@ def draw(reading: Reading, options: Mapping[str, Any]) -> Drawn:
     """Read a table twice: for its classes, and for its sample. Counting reads it once more."""
     source, share = reading.source, options.get("holdout")
     strata = Strata(reading, options)
+    missing, roles = 1 - strata.totals.sum() / strata.rows, reading.roles
+    refuse_empty_target(source, reading.options, roles.names[roles.target], missing)
     size = options.get("sample") or chosen_size(source.name, strata.rows, len(reading.places))
     picker = _Picker(reading, strata, size, share)
     table, lines = reading.sample(picker.chunks, strata.rows)

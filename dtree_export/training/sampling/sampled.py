@@ -12,7 +12,7 @@ from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.tree import Model, Node, Stats, walk
 from dtree_export.support.arrays import Flags, Floats
-from dtree_export.support.formatting import counted, listed, quoted
+from dtree_export.support.formatting import counted, named
 from dtree_export.tables.columns import Categories, Table
 from dtree_export.training.build.nodes import BuiltTree
 from dtree_export.training.fit import Training
@@ -28,6 +28,8 @@ from dtree_export.training.sampling.case_control import CaseControl
 
 # A branch of the sample passes `min_leaf` by so many standard errors.
 _SAFE_ERRORS = 4
+# Rates within this ratio differ only by the rounding of the quotas, and need no weights.
+_ALIKE = 1.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +66,7 @@ class SampledTraining(Training):
         progress: Callable[[float], None] | None = None,
     ) -> None:
         self._drawn, self._options, table = drawn, options, drawn
-        # Rates that differ only by the rounding of the quotas need no weights.
-        self._is_even = bool(drawn.stands_for.max() < 1.02 * drawn.stands_for.min())
+        self._is_even = bool(drawn.stands_for.max() < _ALIKE * drawn.stands_for.min())
         if not self._is_even:
             own = 1 if table.weights is None else table.weights
             table = replace(table, weights=own * drawn.stands_for / drawn.stands_for.max())
@@ -152,12 +153,9 @@ class SampledTraining(Training):
         text = f"Grown on a sample of {counted(len(grower.rows), 'row')}"
         if not self._is_even:
             rates = self.rates
-            raised = [
-                f"{'every row' if rate == 1 else 'more than its share'} of {quoted(label)}"
-                for label, rate in rates.items()
-                if 1.02 * rate < max(rates.values())
-            ]
-            text += f", with {listed(raised)}"
+            raised = [x for x, rate in rates.items() if _ALIKE * rate <= max(rates.values())]
+            is_all = all(rates[label] == 1 for label in raised)
+            text += f", with {'every row' if is_all else 'extra rows'} of {named(raised)}"
         text += f". The counts are of all {'but the held-out ' * bool(len(self.held_out))}rows"
         text += f", and ruled out {counted(self._cut, 'split')}." if self._cut else "."
         titled = {f"{title} of the sample": scores for title, scores in honest.items()}

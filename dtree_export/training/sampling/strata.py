@@ -69,7 +69,7 @@ class Strata:
         rows, filled = Counter[str](), 0
         firsts: dict[str, tuple[Any, int]] = {}
         for chunk in ahead(reading.source.read([reading.roles.target])):
-            cells = chunk[reading.roles.target]
+            cells = self._cells(chunk)
             self.rows, filled = self.rows + len(cells), filled + len(cells) - cells.null_count()
             if len(firsts) > MOST_CELLS:
                 continue
@@ -92,19 +92,23 @@ class Strata:
     def of(self, chunk: Chunk) -> Codes:
         """Return each row's stratum, or -1 for a row with no target."""
         if self._stratum_of is None:
-            return -chunk[self._reading.roles.target].is_null().to_numpy().astype(np.int16)
+            return -self._cells(chunk).is_null().to_numpy().astype(np.int16)
         codes, texts = self._distinct(chunk)
         strata = np.array([self._stratum_of.get(text, -1) for text in texts], np.int16)
         found: Codes = per_row(strata, codes, -1)
         return found
 
+    def _cells(self, chunk: Chunk) -> pl.Series:
+        cells = chunk[self._reading.roles.target]
+        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+
     def _distinct(self, chunk: Chunk, most: int | None = None) -> tuple[Codes, list[str]]:
-        reading, cells = self._reading, chunk[self._reading.roles.target]
+        reading, cells = self._reading, self._cells(chunk)
         remedy = f"name another with {option('target')}"
         refuse_nested(reading.roles.names[reading.roles.target], cells, reading.source, remedy)
         if cells.dtype == pl.Object:
             cells = pl.Series(list(map(cell_text, cells.to_list())), dtype=pl.String)
         elif cells.dtype.is_temporal() or cells.dtype == pl.Null:
             cells = cells.cast(pl.String)
-        codes, distinct = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+        codes, distinct = factorize(cells)
         return codes, [str(cell) for cell in distinct[:most].to_list()]

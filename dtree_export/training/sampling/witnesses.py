@@ -16,7 +16,9 @@ class Witnesses:
     """Watches each column until it has shown `most` distinct cells that are not plain numbers."""
 
     def __init__(self, reading: Reading, most: int) -> None:
-        self._seen = {str(place): pl.Series(dtype=pl.String) for place in reading.places}
+        # Every class is in the sample already.
+        places = (place for place in reading.places if place != reading.roles.target)
+        self._seen = {str(place): pl.Series(dtype=pl.String) for place in places}
         self._categories, self._most = set(map(str, reading.categories)), most
         self._is_typed = reading.source.typed
         self._empty = set(self._seen)
