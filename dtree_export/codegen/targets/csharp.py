@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
+from dtree_export.codegen.pascal_names import PascalCaseEmitter
 from dtree_export.codegen.text import (
     camel_case,
     escape_code_point,
@@ -37,7 +37,7 @@ _OBJECT_MEMBERS = word_set(
 _LIBRARY_NAMES = word_set("ArgumentException FormattableString")
 
 
-class Emitter(BaseEmitter):
+class Emitter(PascalCaseEmitter):
     title = "C#"
     honours = word_set("leaf name package proba")
     own_names = (
@@ -74,18 +74,6 @@ class Emitter(BaseEmitter):
         if taken := (_KEYWORDS | _LIBRARY_NAMES).intersection(parts):
             raise OptionError(f"{option('package')} cannot have {min(taken)!r}, a word of C#.")
         self._text_bytes = 0
-
-    def check_name(self, name: str, what: str) -> None:
-        super().check_name(name, what)
-        super().check_name(self.name, what)
-
-    @property
-    def name(self) -> str:
-        return pascal_case(words(self.options.name))
-
-    @property
-    def proba_name(self) -> str:
-        return f"{self.name}Proba"
 
     @property
     def unit(self) -> str:

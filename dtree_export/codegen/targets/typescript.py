@@ -1,10 +1,12 @@
 """TypeScript: the JavaScript module, with types for its rows and answers."""
 
 import re
+from pathlib import Path
 
 from dtree_export.codegen.emitter import Field
 from dtree_export.codegen.targets import javascript
 from dtree_export.codegen.text import word_set
+from dtree_export.errors import OptionError
 
 
 class Emitter(javascript.Emitter):
@@ -12,6 +14,10 @@ class Emitter(javascript.Emitter):
     # tsc keeps `exports` and `require` for a project that compiles to CommonJS.
     own_names = javascript.Emitter.own_names | word_set("exports parseRow require")
     is_typed = True
+
+    def fit_folder(self, path: Path) -> None:
+        if path.stem.endswith(".d"):
+            raise OptionError(f"{path} may hold only declarations. Leave `.d` out of its name.")
 
     def key(self, name: str) -> str:
         """Write a feature's name as a key, of a type or of an object."""

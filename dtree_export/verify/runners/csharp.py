@@ -9,21 +9,23 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from dtree_export.errors import ToolchainError
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, find
 
 _ADVICE = "Install the .NET SDK, 5 or later."
-# The compiler asks for the server's garbage collector, which is slow to start, and for ICU.
-_QUICK_START = {
+_SETTINGS = {
+    # The compiler asks for the server's garbage collector, which takes a heap for each core.
     "DOTNET_gcServer": "0",
-    "DOTNET_TieredPGO": "0",
+    # Each process would open a socket for debuggers, and leave its file if it were stopped.
+    "DOTNET_EnableDiagnostics": "0",
+    # Without this, .NET does not start on a machine that lacks ICU.
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
 }
 _RUNTIME_OPTIONS = {
     "framework": {"name": "Microsoft.NETCore.App", "version": "5.0.0"},
     "rollForward": "LatestMajor",
-    "configProperties": {"System.Globalization.Invariant": True},
 }
 
 
@@ -40,15 +42,18 @@ class Runner(BaseRunner):
         return self.compile([driver, *files])
 
     def compile(self, arguments: Sequence[str]) -> list[str]:
-        """Build a program as Unity would take it, and return the command that runs it."""
+        """Build a program with no more than Unity has, and return the command that runs it."""
         dotnet = find("dotnet", _ADVICE)
         sdk = self._newest_sdk(dotnet)
         compiler = [dotnet, str(sdk / "Roslyn" / "bincore" / "csc.dll"), "-nologo", "-noconfig"]
         # The SDK carries the API of .NET Standard 2.0 as this one file.
         target = ["-langversion:9", f"-reference:{sdk / 'ref' / 'netstandard.dll'}"]
-        self.call([*compiler, *target, "-out:main.dll", *arguments], env=os.environ | _QUICK_START)
+        self.call([*compiler, *target, "-out:main.dll", *arguments])
         self.write("main.runtimeconfig.json", json.dumps({"runtimeOptions": _RUNTIME_OPTIONS}))
         return [dotnet, str(self.folder / "main.dll")]
+
+    def call(self, command: Sequence[str], given: str = "", **options: Any) -> str:
+        return super().call(command, given, env=os.environ | _SETTINGS, **options)
 
     def _newest_sdk(self, dotnet: str) -> Path:
         listed = re.findall(r"(?m)^(\S+) \[(.+)\]", self.call([dotnet, "--list-sdks"]))
