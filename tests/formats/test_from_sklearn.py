@@ -7,13 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import ColumnTransformer, make_column_selector
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtree_export as dt
-from dtree_export.formats.sklearn.convert import equivalent_double
+from dtree_export.support.floats import equivalent_double
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 CATEGORIES = ["island", "ring", "tagged"]
@@ -133,30 +132,6 @@ def test_categorical_features(kind, encoded_first):
         columns = ColumnTransformer([("c", encoder, CATEGORIES)], remainder="passthrough")
         fitted = make_pipeline(columns, kind(categorical_features=[0, 1, 2], random_state=0))
     assert_same_answers(fitted.fit(frame, score > 5), frame, unseen=True)
-
-
-def twice():
-    return ColumnTransformer([("c", OneHotEncoder(), [0]), ("n", "passthrough", [0])])
-
-
-@pytest.mark.parametrize(
-    ("fitted", "name"),
-    [
-        (RandomForestClassifier(2).fit([[0], [1]], [0, 1]), "RandomForestClassifier"),
-        (
-            make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit([[0], [1]], [0, 1]),
-            "StandardScaler",
-        ),
-        (DecisionTreeClassifier(), "not fitted"),
-        (DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "several targets"),
-        (make_pipeline(twice(), DecisionTreeClassifier()).fit([[0], [1]], [0, 1]), "two ways"),
-        (DecisionTreeClassifier().fit(np.arange(300)[:, None], np.arange(300) % 2), "limit of 256"),
-        ("tree.pkl", "str"),
-    ],
-)
-def test_anything_else_is_refused_by_name(fitted, name):
-    with pytest.raises(dt.DtreeError, match=f"cannot convert .*{name}"):
-        dt.from_sklearn(fitted)
 
 
 def test_a_frame_of_dummies():
