@@ -14,6 +14,7 @@ from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.errors import DtreeWarning, ToolchainError
 from dtree_export.verify.runners import postgres
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure
+from dtree_export.verify.runners.sql import ENGINES
 from tests.codegen import trees
 from tests.support import loans, need
 
@@ -36,7 +37,7 @@ def psql(tmp_path_factory):
         need(False, "PostgreSQL")
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", ENGINES)
 def test_a_column_is_read_once_however_many_conditions_it_has(dialect):
     small, large = (expression(trees.bushy(leaves), dialect) for leaves in (4, 400))
     assert small.count("#DIV/0!") == large.count("#DIV/0!") == 1
@@ -45,7 +46,7 @@ def test_a_column_is_read_once_however_many_conditions_it_has(dialect):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_tree_of_words_carries_nothing_about_numbers(dialect):
     text = expression(trees.many_ways(3), dialect)
-    assert not re.search("typeof|GLOB|0-9|DIV", text) and len(text.splitlines()) < 30
+    assert not re.search("typeof|GLOB|0-9|DIV", text) and len(text.splitlines()) < 35
 
 
 def test_duckdb_keeps_the_order_of_the_rows():

@@ -6,7 +6,9 @@ A database starts once, and runs all of its checks in one batch.
 import csv
 import functools
 import io
+import math
 import random
+import re
 import struct
 import tempfile
 from pathlib import Path
@@ -14,11 +16,11 @@ from pathlib import Path
 import pytest
 
 import dtree_export as dt
-from dtree_export.codegen.options import DIALECTS
 from dtree_export.errors import ToolchainError
-from dtree_export.verify.runners.sql import Runner
+from dtree_export.verify.runners.sql import ENGINES, Runner
 from dtree_export.verify.runners.sql_tables import Table
 from tests.codegen import trees
+from tests.codegen.running import marked
 from tests.random_trees import random_document, untidy_row
 from tests.support import EXAMPLES, loans, need
 
@@ -48,6 +50,7 @@ TYPES = {
     "sqlite": ["text", "char(30)", "integer", "real", "decimal(18, 4)"],
     "duckdb": list(HOLDS),
     "postgres": [kind for kind in HOLDS if kind != "enum"],
+    "mysql": ["text", "char(30)", "enum", "integer", "real", "decimal(18, 4)"],
     "spark": ["text", "boolean", "integer", "real", "decimal(18, 4)"],
 }
 
@@ -66,11 +69,16 @@ def _random_column(rng, cells, dialect, turn):
     held = [cell for cell in cells if cell is None or HOLDS[kind](cell)]
     if kind == "real" and dialect != "sqlite":
         held = [cell and _float32(cell) for cell in held]
+    if (kind, dialect) == ("enum", "mysql"):
+        # It trims an enum's labels, and takes two that differ only in case for one.
+        held = [cell for cell in held if cell is None or re.fullmatch("[a-z0-9?]+", cell)] + ["zz"]
     if kind == "enum":
         labels = sorted({cell.replace("'", "''") for cell in held if cell is not None})
         kind = "ENUM('" + "', '".join(labels) + "')"
-    is_renamed = (kind, dialect) == ("text", "spark")
-    return "string" if is_renamed else kind, rng.choices(held, k=100)
+    if dialect == "mysql":
+        held = [cell for cell in held if cell == cell and cell not in (math.inf, -math.inf)]
+    renamed = {("text", "spark"): "string", ("real", "mysql"): "float"}
+    return renamed.get((kind, dialect), kind), rng.choices(held, k=100)
 
 
 def _untidy_check(seed, dialect):
@@ -169,6 +177,9 @@ FOREIGN = {
     "one leaf": (_ONE_LEAF, Table([], None, [[]])),
 }
 SEEDS = range(40)
+DATABASES = marked(ENGINES)
+# ANSI SQL is for every database, and test_sql_ansi.py has it.
+WRITTEN_FOR = list(ENGINES)
 NOTATIONS = {"plain": {}, "comma": {"decimal": ",", "unit": "€"}, "any unit": {"unit": "any"}}
 
 
@@ -187,7 +198,7 @@ def _checks(dialect):
     for name, (document, table) in FOREIGN.items():
         tree = dt.load(document)
         expected = [tree.classify(dict(zip(table.names, x, strict=True))) for x in table.rows]
-        for written_for in DIALECTS:
+        for written_for in WRITTEN_FOR:
             yield f"{written_for} {name}", tree.export("sql", dialect=written_for), table, expected
 
 
@@ -210,7 +221,7 @@ def assert_right(dialect, name):
     assert not wrong, f"{name}, {table.names} as {table.types}: {wrong[:3]}"
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_untidy_cells_in_each_type_of_column(dialect):
     seeds = [name for name in results(dialect) if name.startswith("seed")]
     for name in seeds:
@@ -220,29 +231,29 @@ def test_untidy_cells_in_each_type_of_column(dialect):
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_just_the_rule_s_texts_are_numbers(dialect, notation):
     assert_right(dialect, f"notation {notation}")
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_a_csv_file_as_the_database_types_it(dialect, name):
     assert_right(dialect, name)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_a_real_column_that_holds_the_midpoint(dialect):
     assert_right(dialect, "real")
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_a_boolean_column_for_0_and_1(dialect):
     assert_right(dialect, "flag")
 
 
-@pytest.mark.parametrize("written_for", DIALECTS)
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("written_for", WRITTEN_FOR)
+@pytest.mark.parametrize("dialect", DATABASES)
 def test_a_file_for_another_database_is_right_or_an_error(dialect, written_for):
     for name in FOREIGN:
         found, _, _ = results(dialect)[f"{written_for} {name}"]

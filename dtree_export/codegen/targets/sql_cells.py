@@ -8,9 +8,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
-from dtree_export.codegen.targets.sql_dialects import Dialect, SQLite
-from dtree_export.model.cells import OTHER_MARK, SPACES, CellRule
+from dtree_export.codegen import reading
+from dtree_export.codegen.plan import Condition
+from dtree_export.codegen.targets.sql_dialects import Dialect, SQLite, among
+from dtree_export.model.cells import OTHER_MARK, SPACES, CellRule, lower_case
 from dtree_export.model.columns import MAX_WHOLE, Value, as_text
 
 # A name may have a line break in it, so lines are kept apart until they have their indent.
@@ -39,14 +42,43 @@ def _case(steps: Iterable[Step], otherwise: str | Lines) -> Lines:
     return ["CASE", *(f"  {line}" for line in [*lines, *_after("ELSE ", otherwise)]), "END"]
 
 
+class TextLookups(NamedTuple):
+    """The lookups of `reading`, one for each form of a text. The first that has it decides."""
+
+    as_it_is: Mapping[str, Value | None]
+    trimmed: Mapping[str, Value | None]
+    in_lower_case: Mapping[str, Value | None]
+
+
+def text_lookups(rule: CellRule) -> TextLookups:
+    feature = rule.feature
+    in_lower_case = {str(key): value for key, value in reading.folded(rule)}
+    aliases = [str(text) for text, _ in reading.aliases(rule)]
+    values = [] if feature.kind == "number" else list(map(as_text, feature.values))
+    as_it_is = [*values, *(text for text in aliases if text != text.strip(SPACES))]
+    trimmed = [x for x in (*sorted(rule.usual_markers), *values, *aliases) if x == x.strip(SPACES)]
+    return TextLookups(
+        {text: rule.read(text) for text in as_it_is},
+        # A spelling is left to the last lookup if that gives the same.
+        {
+            text: value
+            for text in trimmed
+            if (value := rule.read(text)) is None or in_lower_case.get(lower_case(text)) != value
+        },
+        in_lower_case,
+    )
+
+
 class Reading:
     """How one feature's column is read, and how its values are spelt afterwards."""
 
-    def __init__(self, rule: CellRule, dialect: Dialect, may_be_flag: bool = False) -> None:
+    def __init__(
+        self, rule: CellRule, dialect: Dialect, column: str, may_be_flag: bool = False
+    ) -> None:
         """`may_be_flag` says that a number feature may well be stored as a boolean."""
         self.rule, self.feature, self.dialect = rule, rule.feature, dialect
         self.variable = dialect.variable(self.feature.name)
-        self._column = dialect.column(self.feature.name)
+        self._column = column
         self._text = dialect.as_text.format(self._column)
         self._trimmed = dialect.trimmed.format(self._text)
         self._takes_any_type = may_be_flag or self.feature.type == "category"
@@ -72,6 +104,25 @@ class Reading:
         while text in self.feature.positions:
             text = f"({text})"
         return self.dialect.string(text)
+
+    def condition(self, condition: Condition) -> str:
+        x, test = self.variable, condition.test
+        if test in ("missing", "present"):
+            return f"{x} IS NULL" if test == "missing" else f"{x} IS NOT NULL"
+        if test in ("<=", ">"):
+            text = f"{x} {test} {self._double(condition.threshold)}"
+        else:
+            text = among(x, map(self.literal, condition.values), negated=test == "not in")
+        return f"({text} OR {x} IS NULL)" if condition.missing else text
+
+    def faults(self, refuses_unseen: bool) -> list[str]:
+        """The conditions under which a row gets no answer."""
+        x, values = self.variable, self.feature.values
+        if values and not refuses_unseen:
+            return []
+        if values and self.feature.kind == "number":
+            return [among(x, map(self.literal, values), negated=True)]
+        return [f"{x} = {self.stranger}"]
 
     @property
     def lines(self) -> Lines:
@@ -109,17 +160,16 @@ class Reading:
 
     def _boolean_steps(self) -> list[Step]:
         """As text, a boolean is `true` or `false`, and mostly the later steps would do."""
-        rule, is_boolean = self.rule, self.dialect.is_boolean
+        rule, dialect = self.rule, self.dialect
         yes, no = (self.literal(rule.read(truth)) for truth in (True, False))
         is_idle = self.feature.type == "category" and all(
-            self.literal(rule.read(word)) == own
-            and own in (self.stranger, self.dialect.string(word))
+            self.literal(rule.read(word)) == own and own in (self.stranger, dialect.string(word))
             for word, own in (("true", yes), ("false", no))
         )
-        if is_boolean is None or is_idle:
+        if is_idle or not dialect.has_booleans:
             return []
-        reading = f"CASE {self._text} WHEN 'true' THEN {yes} WHEN 'false' THEN {no} END"
-        return [(is_boolean.format(self._column), reading)]
+        value = f"CASE {self._text} WHEN 'true' THEN {yes} WHEN 'false' THEN {no} END"
+        return [(dialect.is_boolean.format(self._column), value)]
 
     def _number_steps(self) -> list[Step]:
         """For a category of text or booleans, in a column of numbers."""
@@ -146,27 +196,16 @@ class Reading:
 
     def _text_steps(self) -> list[Step]:
         """Look the text up as it is, then trimmed, then in lower case."""
-        rule, feature = self.rule, self.feature
-        in_lower_case = {**rule.by_word, **({} if feature.keep_case else rule.folded)}
-        trimmed = [*sorted(rule.markers), *(x for x in rule.exact if x == x.strip(SPACES))]
-        trimmed += rule.folded if feature.keep_case else ()
-        # A spelling is left to the last lookup if that gives the same.
-        trimmed = [
-            text
-            for text in trimmed
-            if (value := rule.read(text)) is None or in_lower_case.get(rule.fold(text)) != value
-        ]
-        as_it_is = [] if feature.kind == "number" else [as_text(x) for x in feature.values]
-        as_it_is += [text for text in feature.aliases if text != text.strip(SPACES)]
+        as_it_is, trimmed, in_lower_case = text_lookups(self.rule)
 
         def steps(key: str, table: Mapping[str, Value | None]) -> list[Step]:
             literals = {self.dialect.string(text): self.literal(x) for text, x in table.items()}
-            return self._lookup_steps(key, literals)
+            return self._lookup_steps(self.dialect.exactly.format(key), literals)
 
         return [
-            *steps(self._text, {text: rule.read(text) for text in as_it_is}),
+            *steps(self._text, as_it_is),
             (f"{self._column} IS NULL", "NULL"),
-            *steps(self._trimmed, {text: rule.read(text) for text in trimmed}),
+            *steps(self._trimmed, trimmed),
             *steps(self.dialect.lowered(self._trimmed, in_lower_case), in_lower_case),
         ]
 
@@ -192,8 +231,7 @@ class Reading:
         return self.dialect.number(number + 0.0)
 
     def _unless_missing(self, number: str, nan: str | None = None) -> str:
-        markers = sorted(self.rule.missing_numbers.difference(self.rule.by_number))
-        literals = [*map(self._double, markers), *([nan] if nan else [])]
+        literals = [*map(self._double, reading.missing_numbers(self.rule)), *([nan] if nan else [])]
         if len(literals) > 1:
             return f"CASE WHEN {self.dialect.is_key(number, literals)} THEN NULL ELSE {number} END"
         return f"nullif({number}, {literals[0]})" if literals else number
@@ -201,10 +239,8 @@ class Reading:
     def _parsed(self) -> str:
         """The number in a text that fits the rule's pattern."""
         rule = self.rule
-        # translate drops the characters for which it is given no others.
-        marks = self.dialect.string(rule.decimal + rule.dropped)
-        digits = f"translate({self._trimmed}, {marks}, '.')"
-        return self._unless_missing(self.dialect.parsed.format(digits))
+        digits = self.dialect.translated(self._trimmed, rule.decimal + rule.dropped, ".")
+        return self._unless_missing(self.dialect.parse(digits))
 
     def _parsed_without_pattern(self) -> Lines:
         """SQLite has no regular expressions, so this checks the rule's pattern part by part.

@@ -2,21 +2,25 @@
 
 import itertools
 import math
+import re
 import string
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 
 from dtree_export.codegen.text import escape_code_point, is_visible
 from dtree_export.errors import ExportError
-from dtree_export.model.cells import SPACES
+from dtree_export.model.cells import SPACES, lower_case
 from dtree_export.model.columns import tidy_number
 
 _SHORT_LIST = 5
+# Where Jinja, as in dbt, or Spark would see the start of a tag or a variable.
+_WITHIN_TAG = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
 
 
 class Dialect:
-    """Standard SQL. In each form, `{}` is a column or an expression."""
+    """What most databases do. In each form, `{}` is a column or an expression."""
 
     name: str
     title: str
@@ -24,17 +28,22 @@ class Dialect:
     character = "chr"
     # A CASE is planned in more than linear time.
     max_cases = 25_000
-    # What no name may have in it.
-    forbidden: tuple[str, ...] = ("\0",)
+    # A pattern for what no name may have in it.
+    forbidden = "\0"
+    # Whether TRUE and FALSE are more than names for 1 and 0.
+    has_booleans = True
+    # What stands before the later rows of a table of literals, between two, and after the last.
+    rows = ("UNION ALL VALUES\n  (", "),\n  (", ")")
     name_limit = "ignores letter case in names"
 
     # Whatever a column's type, these must compile.
     is_number: str
-    is_boolean: str | None
+    is_boolean: str
     # Whether `as_number` takes the cell.
     is_convertible: str
-    # The text compares exactly, whatever the column's collation.
     as_text: str
+    # Makes a text compare exactly, whatever its collation, if `as_text` has not.
+    exactly = "{}"
     as_number: str
     # A slower form for where `as_number` would not compile for a boolean or an enum.
     any_as_number: str | None = None
@@ -54,6 +63,14 @@ class Dialect:
     def column(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 
+    def legal(self, name: str) -> str:
+        """Mend a name of our own making, which may have a label in it."""
+        return re.sub(self.forbidden, "_", name)
+
+    def table(self, name: str) -> str:
+        """Spell a part of a table's name that the user gave with no quotes."""
+        return self.column(name)
+
     def variable(self, name: str) -> str:
         """How conditions refer to a cell once it has been read."""
         return self.column(name)
@@ -70,15 +87,27 @@ class Dialect:
         """Put a text's ASCII letters in lower case, or at least those that the keys have."""
         # lower() would change other letters too.
         letters = "".join(sorted(set(string.ascii_lowercase).intersection("".join(keys))))
-        return f"translate({text}, '{letters.upper()}', '{letters}')" if letters else text
+        return self.translated(text, letters.upper(), letters) if letters else text
+
+    def parse(self, digits: str) -> str:
+        """Give the double of a text that is known to spell a number, or infinity."""
+        return self.parsed.format(digits)
+
+    def translated(self, text: str, old: str, new: str) -> str:
+        """Replace each old character with the new one in its place, or with nothing."""
+        return f"translate({text}, {self.string(old)}, {self.string(new)})"
 
     def lookup(self, key: str, table: Mapping[str, str]) -> str:
         """Look a key up in a table of literals."""
         return f"CASE {key} {' '.join(f'WHEN {k} THEN {v}' for k, v in table.items())} END"
 
-    def identity(self, name: str) -> object:
-        """What two names share if they are one to the database. Most ignore ASCII case."""
+    def folded(self, name: str) -> object:
+        """What names share if they differ only in a case that the database ignores."""
         return name.encode().lower()
+
+    def identity(self, name: str) -> object:
+        """What two names share if they are one to the database."""
+        return self.folded(name)
 
     def check_names(self, used: list[str], features: list[str]) -> None:
         """Refuse a column that the database cannot name, or would take for another."""
@@ -86,9 +115,10 @@ class Dialect:
         for name in features:
             alike[self.identity(name)].append(name)
         for name in used:
-            if part := next((part for part in self.forbidden if part in name), None):
+            if part := re.search(self.forbidden, name):
                 raise ExportError(
-                    f"{self.title} cannot name the column {name!r}, as it has {part!r}. Rename it."
+                    f"{self.title} cannot name the column {name!r}, as it has {part[0]!r}. "
+                    "Rename it."
                 )
             if len(same := alike[self.identity(name)]) > 1:
                 raise ExportError(
@@ -97,10 +127,10 @@ class Dialect:
                 )
 
     def string(self, text: str) -> str:
-        pieces = []
+        pieces: list[str] = []
         for visible, run in itertools.groupby(text, is_visible):
             if visible:
-                pieces.append("'" + "".join(run).replace("'", "''") + "'")
+                pieces += map(in_quotes, _WITHIN_TAG.split("".join(run)))
             else:
                 pieces += [f"{self.character}({ord(character)})" for character in run]
         return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
@@ -121,13 +151,38 @@ def among(x: str, literals: Iterable[str], negated: bool = False) -> str:
     return f"{x} {'NOT IN' if negated else 'IN'} ({', '.join([first, *rest])})"
 
 
+def in_quotes(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def _with_backslashes(text: str) -> str:
     def spell(character: str) -> str:
         if character in "\\'\t\r\n":
             return "\\" + {"\t": "t", "\r": "r", "\n": "n"}.get(character, character)
         return character if is_visible(character) else escape_code_point(character)
 
-    return "'" + "".join(map(spell, text)) + "'"
+    first, *rest = _WITHIN_TAG.split(text)
+    tails = (escape_code_point(x[0]) + "".join(map(spell, x[1:])) for x in rest)
+    return "'" + "".join([*map(spell, first), *tails]) + "'"
+
+
+def _is_read_exactly(number: float) -> bool:
+    """SQLite may misread the last bit of a decimal that lies nearly halfway between doubles."""
+    error = abs(Fraction(repr(number)) - Fraction(number))
+    return error <= Fraction(math.ulp(math.nextafter(number, 0))) * Fraction(49, 100)
+
+
+def _as_product(number: float) -> str | None:
+    """SQLite may misread a very large or small number too, but scales one exactly."""
+    if not number or 1e-200 < abs(number) < 1e200:
+        return None
+    scale = 2.0 ** (-500 if abs(number) < 1 else 500)
+    return f"({number / scale:.17e} * {scale:.17e})"
+
+
+def _ignoring_case(name: str) -> object:
+    # As Java's equalsIgnoreCase does, a letter at a time.
+    return tuple(letter.upper().lower() for letter in name)
 
 
 class SQLite(Dialect):
@@ -139,7 +194,7 @@ class SQLite(Dialect):
     quote = "`"
     character = "char"
     is_number = is_convertible = "typeof({}) IN ('integer', 'real')"
-    is_boolean = None
+    has_booleans = False
     as_text = "CAST({} AS TEXT) COLLATE BINARY"
     as_number = parsed = "CAST({} AS REAL)"
     trimmed = f"trim({{}}, char({', '.join(str(ord(space)) for space in SPACES)}))"
@@ -155,13 +210,8 @@ class SQLite(Dialect):
         return f"lower({text})"
 
     def number(self, number: float) -> str:
-        """SQLite may misread the last bit of a decimal that lies nearly halfway between doubles."""
-        if number and not 1e-200 < abs(number) < 1e200:
-            scale = 2.0 ** (-500 if abs(number) < 1 else 500)
-            return f"({self.number(number / scale)} * {self.number(scale)})"
-        error = abs(Fraction(repr(number)) - Fraction(number))
-        is_clear = error <= Fraction(math.ulp(math.nextafter(number, 0))) * Fraction(49, 100)
-        return repr(number) if is_clear else f"{number:.17e}"
+        plain = repr(number) if _is_read_exactly(number) else f"{number:.17e}"
+        return _as_product(number) or plain
 
     def boolean(self, truth: bool) -> str:
         return "1" if truth else "0"
@@ -225,6 +275,13 @@ class Postgres(Dialect):
     def lowered(self, text: str, keys: Iterable[str]) -> str:
         return f"lower({text})"
 
+    def table(self, name: str) -> str:
+        # As it reads a name with no quotes. With them, a keyword such as `order` will do too.
+        return self.column(lower_case(name) if name.isidentifier() else name)
+
+    def folded(self, name: str) -> object:
+        return name
+
     def identity(self, name: str) -> object:
         return name.encode()[:63].decode(errors="ignore")
 
@@ -249,7 +306,7 @@ class Spark(Dialect):
     # Planning takes its driver's memory.
     max_cases = 5000
     # Spark puts the value of a variable in the place of `${name}`, even within quotes.
-    forbidden = ("\0", "${")
+    forbidden = r"\0|\$\{"
     is_number = "typeof({}) RLIKE '^(.*int$|decimal|float|double)'"
     is_convertible = is_number.replace("double", "double|boolean")
     is_boolean = "typeof({}) = 'boolean'"
@@ -270,15 +327,117 @@ class Spark(Dialect):
         # A CASE would work the key out again for each WHEN.
         return f"try_element_at(map({', '.join(f'{k}, {v}' for k, v in table.items())}), {key})"
 
-    def identity(self, name: str) -> object:
-        # As Java's equalsIgnoreCase does, a letter at a time.
-        return tuple(letter.upper().lower() for letter in name)
+    def folded(self, name: str) -> object:
+        return _ignoring_case(name)
 
     def string(self, text: str) -> str:
-        return _with_backslashes(text).replace("${", "\\u0024{")
+        return _with_backslashes(text)
 
     def number(self, number: float) -> str:
         return f"{tidy_number(number)!r}D"
 
 
-DIALECTS = {dialect.name: dialect for dialect in (SQLite(), DuckDB(), Postgres(), Spark())}
+class MySQL(Dialect):
+    """MySQL and MariaDB. They have no booleans, NaN or infinity.
+
+    Text is compared as bytes, since the usual collations ignore case, accents and trailing spaces.
+    Nothing here depends on sql_mode: there is no backslash, no `||` and no empty literal.
+    """
+
+    name = "mysql"
+    title = "MySQL"
+    quote = "`"
+    forbidden = r"[\0\U00010000-\U0010ffff]|[ \t-\r]\Z"
+    has_booleans = False
+    # They spell VALUES in different ways.
+    rows = ("UNION ALL SELECT ", "\nUNION ALL SELECT ", "")
+    # Any text would pass for a number, 'NA' for 0. Dates and bytes are binary too.
+    is_number = is_convertible = (
+        "charset({0}) = 'binary' AND CONVERT({0} USING utf8mb4) REGEXP '^-?[0-9.]+(e-?[0-9]+)?$'"
+    )
+    as_text = own_identity = "CONVERT({} USING utf8mb4)"
+    exactly = "CAST({} AS BINARY)"
+    as_number = "CAST({} AS DOUBLE)"
+    _ENDS = rb"\A[ \t\r\n]+|[ \t\r\n]+\z".hex()
+    trimmed = f"regexp_replace({{}}, _utf8mb4 X'{_ENDS}', space(0))"
+    nan = None
+    infinity = repr(sys.float_info.max)
+
+    @property
+    def not_a_number(self) -> str:
+        # With no NaN, a number that no table will have must stand for it.
+        return "-1.2345678987654321e308"
+
+    def variable(self, name: str) -> str:
+        return f"cell.{self.column(name)}"
+
+    def matches(self, text: str, pattern: str) -> str:
+        whole = f"concat({self.string('^' + pattern)}, {self.string(chr(92) + 'z')})"
+        return f"{text} REGEXP {whole}"
+
+    def parse(self, digits: str) -> str:
+        return super().parse(f"regexp_replace({digits}, '(?i)inf(inity)?', '{self.infinity}')")
+
+    def translated(self, text: str, old: str, new: str) -> str:
+        # What is dropped goes first, as a character may be both dropped and put in.
+        for before, after in reversed([*itertools.zip_longest(old, new, fillvalue="")]):
+            if before != after:
+                text = f"replace({text}, {self.string(before)}, {self.string(after)})"
+        return text
+
+    def folded(self, name: str) -> object:
+        return _ignoring_case(name)
+
+    def string(self, text: str) -> str:
+        if not text:
+            return "space(0)"
+        if "\\" in text or _WITHIN_TAG.search(text) or not all(map(is_visible, text)):
+            return f"_utf8mb4 X'{text.encode().hex()}'"
+        # The prefix holds whatever the connection's character set is.
+        return ("" if text.isascii() else "_utf8mb4") + in_quotes(text)
+
+
+class Ansi(Dialect):
+    """What databases have in common. That is too little to read a cell once: see `sql_inline`."""
+
+    name = "ansi"
+    title = "ANSI SQL"
+    as_text = "CAST({} AS VARCHAR(4000))"
+    trimmed = "TRIM({})"
+    as_number = "{}"
+    # It has the limits of all the others.
+    max_cases = Spark.max_cases
+    # Within double quotes, Spark lets a backslash escape one.
+    forbidden = rf'{Spark.forbidden}|{MySQL.forbidden}|\\+(?="|\Z)'
+    own_identity = "{}"
+
+    def table(self, name: str) -> str:
+        # Some databases put a name with no quotes in upper case, and some in lower.
+        return name if name.isascii() and name.isidentifier() else self.column(name)
+
+    def folded(self, name: str) -> object:
+        return _ignoring_case(name)
+
+    def string(self, text: str) -> str:
+        if "\0" in text:
+            raise ExportError(f"ANSI SQL cannot spell the NUL in {text!r}. Remove it.")
+        # A free character stands in for each that some database or Jinja would act on.
+        codes = itertools.chain(b"~^|@", itertools.count(0xA1))
+        free = (chr(code) for code in codes if chr(code) not in text)
+        marks = {}
+        if "\\" in text:
+            # This is one backslash, whether or not a backslash escapes the next character.
+            marks["\\"] = next(free), r"SUBSTR('\\', 1, 1)"
+        if _WITHIN_TAG.search(text):
+            marks["{"] = next(free), "'{'"
+        literal = in_quotes(text.translate({ord(x): mark for x, (mark, _) in marks.items()}))
+        for mark, spelt in marks.values():
+            literal = f"REPLACE({literal}, '{mark}', {spelt})"
+        return literal
+
+    def number(self, number: float) -> str:
+        plain = super().number(number) if _is_read_exactly(number) else f"{number:.17e}"
+        return _as_product(number) or plain
+
+
+DIALECTS = {x.name: x for x in (SQLite(), DuckDB(), Postgres(), Spark(), MySQL(), Ansi())}

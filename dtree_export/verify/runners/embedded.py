@@ -1,7 +1,7 @@
 """A script that runs queries on SQLite, DuckDB or Spark, in memory and in the current folder.
 
 It reads tasks.json and a CSV or JSON Lines file for each table. It writes answers.json, which
-has each task's answers or the database's error.
+has each task's rows or the database's error. A query gives each row's number first.
 """
 
 import json
@@ -20,10 +20,6 @@ def _columns(task: Task) -> dict[str, str]:
     return {"n": "BIGINT"} | {f"c{place}": kind for place, kind in enumerate(task["types"])}
 
 
-def _in_order(rows: list[Any]) -> list[Any]:
-    return [answer for answer, _ in sorted(rows, key=lambda row: row[1])]
-
-
 def _sqlite() -> Database:
     import sqlite3
 
@@ -31,13 +27,13 @@ def _sqlite() -> Database:
 
     def run(task: Task) -> list[Any]:
         table = task["table"]
-        columns = list(map(" ".join, zip(task["names"], task["types"], strict=True))) or ["n"]
+        columns = list(map(" ".join, zip(task["names"], ["", *task["types"]], strict=True)))
         database.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
         with Path(f"{table}.jsonl").open() as lines:
-            rows = ([*json.loads(line).values()][-len(columns) :] for line in lines)
+            rows = ([*json.loads(line).values()] for line in lines)
             marks = ", ".join("?" * len(columns))
             database.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
-        return [answer for (answer,) in database.execute(task["query"])]
+        return database.execute(task["query"]).fetchall()
 
     return run
 
@@ -57,7 +53,7 @@ def _duckdb() -> Database:
             types = (f"{name}: $type${kind}$type$" for name, kind in _columns(task).items())
             source = f"read_json('{table}.jsonl', columns = {{{', '.join(types)}}})"
         database.execute(f"CREATE TABLE {table} AS FROM {source}")
-        return _in_order(database.execute(task["query"]).fetchall())
+        return database.execute(task["query"]).fetchall()
 
     return run
 
@@ -77,6 +73,7 @@ def spark_session() -> Any:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": "2g",
         "spark.driver.extraJavaOptions": "-Djava.io.tmpdir=. -XX:TieredStopAtLevel=1",
+        "spark.sql.shuffle.partitions": "2",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.catalogImplementation": "in-memory",
@@ -101,7 +98,8 @@ def _spark() -> Database:
             schema = ", ".join(map(" ".join, _columns(task).items()))
             table = spark.read.json(f"{name}.jsonl", schema, mode="FAILFAST")
         table.createTempView(name)
-        return _in_order(spark.sql(task["query"]).collect())
+        spark.conf.set("spark.sql.ansi.doubleQuotedIdentifiers", task["is_ansi"])
+        return list(spark.sql(task["query"]).collect())
 
     return run
 

@@ -3,9 +3,10 @@
 import csv
 import io
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from dtree_export.errors import WrongTypeError
 from dtree_export.model.cells import CellRule
@@ -21,6 +22,13 @@ _TYPES = {
     "boolean": "boolean",
 }
 _SPARK_TYPES = _TYPES | {"string": "string", "number": "double"}
+# The type that a user would declare for a CSV column whose cells all fit a pattern.
+_CSV_TYPES = {
+    "integer": r"[-+]?(0|[1-9][0-9]{0,8})",
+    "bigint": r"[-+]?(0|[1-9][0-9]{0,17})",
+    "numeric": r"[-+]?((0|[1-9][0-9]*)([.][0-9]*)?|[.][0-9]+)(e[-+]?[0-9]{1,2})?",
+    "boolean": "t|f|true|false|y|n|yes|no",
+}
 _MAX_INTEGER = 2**63
 
 
@@ -29,6 +37,21 @@ class Table(NamedTuple):
     # Each column's declared type. With None, the cells are a CSV file's, to be loaded as such.
     types: list[str] | None
     rows: list[list[Cell]]
+
+
+class Query(NamedTuple):
+    """Query N reads `tableN`, which has a row number `n` and the columns `c0`, `c1`, ...
+
+    It gives the columns `n`, `a0`, `a1`, ...
+    """
+
+    text: str
+    table: Table
+    answers: int
+
+
+# A query's rows, in any order, or the database's error.
+Result = list[list[Any]] | str
 
 
 def derived_tables(
@@ -54,7 +77,7 @@ def derived_tables(
             # A column with no type keeps each cell as it is given.
             layouts = [["any"] * len(rules)]
         for kinds in [*layouts, ["string"] * len(rules)]:
-            if (fitted := _fitted(rules, cells, kinds)) is not None:
+            if (fitted := _fitted(rules, cells, kinds, dialect)) is not None:
                 placed[tuple(kinds)][place] = fitted
                 break
         else:
@@ -71,10 +94,10 @@ def users_table(
     cells = [[row[name] for name in names] for row in rows]
     if is_text:
         return Table(names, None, cells)
-    kinds = [_common_kind(row[name] for row in rows) for name in names]
+    kinds = [_common_kind([row[name] for row in rows], dialect) for name in names]
     if dialect == "sqlite":
         kinds = ["any"] * len(names)
-    fitted = [_fitted(rules, row, kinds) or row for row in cells]
+    fitted = [_fitted(rules, row, kinds, dialect) or row for row in cells]
     return Table(names, _declared(kinds, dialect), fitted)
 
 
@@ -86,6 +109,26 @@ def csv_text(table: Table) -> str:
     return text.getvalue()
 
 
+def as_loaded(table: Table, renamed: Mapping[str, str]) -> tuple[list[str], list[list[Cell]]]:
+    """Return the types and the rows that a server gets. `renamed` gives its own for a CSV type."""
+    if table.types is not None:
+        return table.types, table.rows
+    # A loader takes a CSV file's empty cell for NULL.
+    rows = [[cell or None for cell in row] for row in table.rows]
+    types = (_csv_type(column) for column in zip(*rows, strict=True))
+    return [renamed.get(kind, kind) for kind in types], rows
+
+
+def _csv_type(cells: Sequence[Cell]) -> str:
+    texts = {str(cell).strip(" ").lower() for cell in cells if cell is not None}
+    fitting = (
+        kind
+        for kind, pattern in _CSV_TYPES.items()
+        if texts and all(re.fullmatch(pattern, text) for text in texts)
+    )
+    return next(fitting, "text")
+
+
 def _declared(kinds: Iterable[str], dialect: str) -> list[str]:
     return [(_SPARK_TYPES if dialect == "spark" else _TYPES).get(kind, "") for kind in kinds]
 
@@ -94,20 +137,22 @@ def _kind(cell: Cell) -> str | None:
     return None if cell is None else kind_of(cell)
 
 
-def _common_kind(cells: Iterable[Cell]) -> str:
+def _common_kind(cells: Iterable[Cell], dialect: str) -> str:
     present = [cell for cell in cells if cell is not None]
     if present and all(type(cell) is int and abs(cell) < _MAX_INTEGER for cell in present):
         return "integer"
-    kinds = {kind_of(x) if _is_stored(x, kind_of(x)) else "string" for x in present}
+    kinds = {kind_of(x) if _is_stored(x, kind_of(x), dialect) else "string" for x in present}
     return kinds.pop() if len(kinds) == 1 else "string"
 
 
-def _fitted(rules: Sequence[CellRule], row: list[Cell], kinds: Sequence[str]) -> list[Cell] | None:
+def _fitted(
+    rules: Sequence[CellRule], row: list[Cell], kinds: Sequence[str], dialect: str
+) -> list[Cell] | None:
     fitted = []
     for rule, cell, kind in zip(rules, row, kinds, strict=True):
-        if not _is_stored(cell, kind):
+        if not _is_stored(cell, kind, dialect):
             meaning = _meaning(rule, cell)
-            stored = (x for x in _stand_ins(rule, cell) if _is_stored(x, kind))
+            stored = (x for x in _stand_ins(rule, cell) if _is_stored(x, kind, dialect))
             alike = next(([x] for x in stored if _meaning(rule, x) == meaning), None)
             if alike is None:
                 return None
@@ -116,10 +161,14 @@ def _fitted(rules: Sequence[CellRule], row: list[Cell], kinds: Sequence[str]) ->
     return fitted
 
 
-def _is_stored(cell: Cell, kind: str) -> bool:
+def _is_stored(cell: Cell, kind: str, dialect: str) -> bool:
     """Whether a column of some kind keeps a cell as it is."""
     if cell is None:
         return True
+    if dialect == "mysql" and kind == "boolean":
+        return type(cell) is int and cell in (0, 1)
+    if dialect == "mysql" and isinstance(cell, float) and not math.isfinite(cell):
+        return False
     if type(cell) is int and kind in ("integer", "any"):
         return abs(cell) < _MAX_INTEGER
     if kind == "any":

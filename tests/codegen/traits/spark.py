@@ -1,0 +1,3 @@
+from tests.codegen.traits import Traits
+
+TRAITS = Traits(is_slow=True, for_extras={"table": "t"})
