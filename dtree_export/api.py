@@ -52,7 +52,7 @@ class _RefitOptions(RefitOptions, TableOptions):
     pass
 
 
-class _WriteOptions(OutputOptions, TableOptions):
+class _WriteOptions(OutputOptions, outputs.ReplaceOptions, TableOptions):
     pass
 
 
@@ -190,11 +190,15 @@ class Tree:
 
         Args:
             data: A table, as for `predict`.
-            output: A .csv, .jsonl or .parquet file. Default: CSV to standard output.
+            output: A .csv, .jsonl, .parquet or .xlsx file. Default: CSV to standard output.
             unseen: As for `classify`.
         """
         from dtree_export.predict.output import write_predictions
 
+        if output is not None and outputs.is_workbook(output):
+            # A workbook may hold other sheets, and much work.
+            inputs = [data] if isinstance(data, str | os.PathLike) else []
+            outputs.check_output(output, outputs.WORKBOOK, force=options["force"], inputs=inputs)
         wanted, table = only(OutputOptions, options), only(TableOptions, options)
         write_predictions(self.model, data, output, unseen=unseen, wanted=wanted, options=table)
 
@@ -293,6 +297,8 @@ class Tree:
             path: The file that the text is meant for. Java and Go take names from it.
         """
         check_choice("to", to, outputs.TEXT_FORMS)
+        if to == outputs.WORKBOOK:
+            raise OptionError("A spreadsheet is not text. Save it to a file that ends in .xlsx.")
         if to in outputs.DATA_FORMS:
             outputs.code_options([to], options)
             return self.to_json() if to == "json" else to_textbook_json(self.model)
@@ -315,7 +321,14 @@ class Tree:
         form, options = outputs.as_recorded(path, to, options)
         if form in outputs.PICTURES:
             raise OptionError(f"{path} is a picture. Only code and JSON can be checked.")
-        return outputs.holds(path, self.export(form, path=path, **options))
+        return outputs.holds(path, self._content(form, path, options), form)
+
+    def _content(self, form: str, path: PathLike, options: CodeOptions) -> bytes:
+        if form != outputs.WORKBOOK:
+            return self.export(form, path=path, **options).encode()
+        from dtree_export.codegen.targets.xlsx_book import workbook
+
+        return workbook(self.model, options)
 
     @takes(TextOptions)
     def show(self, *, colour: bool = False, **options: Unpack[TextOptions]) -> str:
@@ -375,7 +388,7 @@ class Tree:
                 picture = only(PictureOptions, options)
                 contents[path] = render(self.model, form, row=row, evidence=evidence, **picture)
             else:
-                contents[path] = self.export(form, path=path, **code[form]).encode()
+                contents[path] = self._content(form, path, code[form])
         files.write_all(contents)
 
     def _evidence(

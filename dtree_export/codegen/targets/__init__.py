@@ -13,6 +13,7 @@ SUFFIXES = {
     ".go": "go",
     ".rs": "rust",
     ".sql": "sql",
+    ".xlsx": "xlsx",
 }
 # The other languages that a suffix suits, which `to` must name.
 ALSO_SUITS = {".js": ("commonjs", "browser")}
