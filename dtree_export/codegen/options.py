@@ -67,7 +67,11 @@ class CodeOptions(DialectOptions, total=False):
     ]
     package: Annotated[
         str | None,
-        Option("The Go or Java package, or C# namespace.", metavar="NAME", parse=_check_package),
+        Option(
+            "The Go or Java package, the C# namespace, or a browser script's global.",
+            metavar="NAME",
+            parse=_check_package,
+        ),
     ]
     table: Annotated[
         str | None,

@@ -1,14 +1,25 @@
 """Bare C99 and C++, for microcontrollers: floats and enums, and no call of any library."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import ClassVar
 
 from dtree_export.codegen.bare import Enum, EnumEmitter
 from dtree_export.codegen.targets import c
-from dtree_export.codegen.text import upper_case, word_set, words
+from dtree_export.codegen.text import escape_code_point, upper_case, word_set, words
 from dtree_export.model.columns import Column, Value
 
 _LARGEST_MEMBER = 2**31 - 3
+
+
+def _portable(name: str) -> str:
+    """Arduino's GCC takes no UTF-8 in a name, so drop a Latin accent and escape the rest."""
+
+    def spell(letter: str) -> str:
+        base = unicodedata.normalize("NFD", letter)[0].replace("ß", "ss")
+        return base if base.isascii() else escape_code_point(letter)
+
+    return "".join(map(spell, name))
 
 
 class Emitter(EnumEmitter, c.Emitter):
@@ -33,8 +44,14 @@ class Emitter(EnumEmitter, c.Emitter):
         # A field that has markers gives its name to a local variable.
         return self.keywords | {"row", "proba"}
 
+    def field_style(self, parts: list[str]) -> str:
+        return _portable(super().field_style(parts))
+
+    def table_style(self, parts: list[str]) -> str:
+        return _portable(super().table_style(parts))
+
     def _member_name(self, parts: list[str]) -> str:
-        return f"{self.name.upper()}_{upper_case(parts or ['value'])}"
+        return _portable(f"{self.name.upper()}_{upper_case(parts or ['value'])}")
 
     def class_enum(self) -> Enum:
         for part in ("class", "label", "row"):
@@ -46,7 +63,7 @@ class Emitter(EnumEmitter, c.Emitter):
         return Enum(f"{self.name}_class", target, members)
 
     def enum(self, column: Column, has_unseen: bool) -> Enum:
-        own = words(self.fields[column.name].name)
+        own = words(column.name) or ["column"]
 
         def name(parts: list[str]) -> str:
             return self.namer.of_words([*own, *(parts or ["value"])], self._member_name)
