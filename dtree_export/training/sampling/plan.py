@@ -12,8 +12,8 @@ from dtree_export.tables.limits import MAX_CELLS
 
 # Each class keeps at least this part of an equal share of the sample.
 _FLOOR = 0.5
-# The size that is chosen unasked, wherever it fits, so that most machines give one tree.
-_USUAL_SIZE = 1_000_000
+# The size that is chosen unasked, wherever it fits, so that large machines all give one tree.
+_USUAL_SIZE = 10_000_000
 _LEAST_SIZE = 1000
 # Peak memory in training, with room to spare: for the libraries, for each row and for each cell.
 _BASE_BYTES, _ROW_BYTES, _CELL_BYTES = 400 << 20, 100, 16
