@@ -6,12 +6,12 @@ from collections import defaultdict
 import numpy as np
 
 from dtree_export.evaluate.leaf_table import LeafScore
-from dtree_export.evaluate.scoring import Routed
+from dtree_export.evaluate.scoring import Routed, unit_of
 from dtree_export.model.columns import Value
 from dtree_export.model.conditions import RuleWriter
 from dtree_export.model.paths import outline
 from dtree_export.model.tree import Model, Node
-from dtree_export.support.arrays import Floats
+from dtree_export.support.arrays import Floats, Ints
 
 # The normal deviate of a 95% interval.
 _Z = 1.959964
@@ -23,17 +23,18 @@ def leaf_scores(routed: Routed, positive: Value | None) -> tuple[LeafScore, ...]
     The order is the tree's own, highest rate first, so that the table cannot flatter it.
     """
     model, stops = routed.model, routed.stops
-    weights = (
-        np.ones(len(stops)) if routed.weights is None else routed.weights / routed.weights.max()
-    )
+    weights = np.ones(len(stops)) if routed.weights is None else routed.weights
+    unit = unit_of(weights)
+    weights = weights / unit
     labels = [node.prediction if positive is None else positive for node in model.nodes]
     outcomes, scale, totals = _outcomes(routed, labels, weights)
 
-    def sums(amounts: Floats | None) -> list[float]:
+    def sums(amounts: Floats | Ints | None) -> list[float]:
         found: list[float] = np.bincount(stops, amounts, len(model.nodes)).tolist()
         return found
 
-    rows, weight, squares, hits = map(sums, (None, weights, weights**2, weights * outcomes))
+    squared = routed.groups.squares / unit / unit if routed.groups else weights**2
+    rows, weight, squares, hits = map(sums, (routed.rows, weights, squared, weights * outcomes))
     rates = np.array(hits) / np.maximum(weight, np.finfo(float).tiny)
     scatter = sums(weights * (outcomes - rates[stops]) ** 2)
     whole, caught = float(weights.sum()), defaultdict[Value | None, float](float)
@@ -63,7 +64,7 @@ def leaf_scores(routed: Routed, positive: Value | None) -> tuple[LeafScore, ...]
                 low=interval[0] * scale if interval else None,
                 high=interval[1] * scale if interval else None,
                 lift=rate * whole / total if rows[at] and total else None,
-                caught=min(caught[label] / total, 1) if total else None,
+                caught=min(round(caught[label] / total, 14), 1) if total else None,
             )
         )
     return tuple(scores)
@@ -74,7 +75,7 @@ def _outcomes(
 ) -> tuple[Floats, float, dict[Value | None, float]]:
     """Return what each row adds to its leaf's rate, in what unit, and each label's total."""
     if routed.model.is_regression:
-        scale = 2.0 ** (math.frexp(np.abs(routed.truth).max())[1] - 1)
+        scale = unit_of(np.abs(routed.truth))
         outcomes = routed.truth / scale
         # A share of a total means nothing where numbers can cancel.
         return outcomes, scale, {None: float(weights @ outcomes) if outcomes.min() >= 0 else 0}

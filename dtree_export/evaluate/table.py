@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,15 +28,29 @@ from dtree_export.support.formatting import named
 from dtree_export.tables.columns import Numbers, Table
 from dtree_export.tables.options import TableLike, TableOptions
 
+# Sends some data down a tree, given `unseen`, the table's options and the column of weights.
+Route = Callable[[Model, Any, Unseen, TableOptions, str | int | None], Routed]
+
+
+def routed_rows(
+    model: Model, data: TableLike, unseen: Unseen, options: TableOptions, weight: str | int | None
+) -> Routed:
+    rows = LabelledRows(model, data, unseen, options, weight)
+    return _joined(model, rows, rows.labels)
+
 
 def evaluate(
-    model: Model, data: TableLike, unseen: Unseen, wanted: EvaluationOptions, options: TableOptions
+    model: Model,
+    data: TableLike,
+    unseen: Unseen,
+    wanted: EvaluationOptions,
+    options: TableOptions,
+    route: Route = routed_rows,
 ) -> Evaluation:
     """Score a tree on the rows that have a true answer, and some weight."""
     given = wanted.get("positive")
     positive = model.positive if given is None else _named_class(model, given)
-    rows = LabelledRows(model, data, unseen, options, wanted.get("weight"))
-    routed = _joined(model, rows, rows.labels)
+    routed = route(model, data, unseen, options, wanted.get("weight"))
     if model.is_stale:
         notice(STALE)
     scores = _with_leaf_shift(score([routed]), routed)
@@ -65,7 +80,7 @@ def _with_leaf_shift(scores: Evaluation, routed: Routed) -> Evaluation:
     sizes = [[each.stats.size or 0 for each in (node, *node.children)] for node in model.nodes]
     before = np.array([max(own - sum(below), 0) for own, *below in sizes], float)
     trained, before = before.sum(), before / before.sum()
-    now = np.bincount(routed.stops, minlength=len(before)) / scores.rows
+    now = np.bincount(routed.stops, routed.rows, len(before)) / scores.rows
     # The mean distance of a normal variable from its own mean is its deviation times √(2/π).
     deviations = np.sqrt(before * (1 - before) * (1 / scores.rows + 1 / trained))
     return replace(

@@ -85,7 +85,7 @@ def open_stream(
     `labels` asks for the true answers too. None takes them only if the table has them.
     """
     check_choice("unseen", unseen, get_args(Unseen))
-    rules = [_rule(feature, options) for feature in model.used]
+    rules = [table_rule(feature, options) for feature in model.used]
     expected = expectation(model, options)
     # Only a table that is opened as for training is searched for weights of its own.
     is_explained = {"weight", "class_weight"} & {*(model.training or ())}
@@ -105,12 +105,14 @@ def open_stream(
             matcher(rule, place_of(feature, names, model), refuses_unseen(feature, unseen))
             for feature, rule in zip(model.used, rules, strict=True)
         ]
-        place = None if labels is False else _target_place(model, names, options, bool(labels))
-        target_rule = _rule(as_in_source(model, model.target), options)
+        place = None if labels is False else target_place(model, names, options, bool(labels))
+        target_rule = table_rule(as_in_source(model, model.target), options)
         reader = _ChunkReader(features, None if place is None else matcher(target_rule, place))
         if weight is not None:
             column = as_in_source(model, Column(str(weight), "number"))
-            reader.weights.append(matcher(_rule(column, options), names.resolve(weight, "weight")))
+            reader.weights.append(
+                matcher(table_rule(column, options), names.resolve(weight, "weight"))
+            )
         if labels and source.has_weights:
             reader.weights.append(matcher(CellRule(Column("{weight}", "number")), source.width))
         if not whole_rows:
@@ -132,7 +134,7 @@ def open_stream(
         notice(line)
 
 
-def _rule(column: Column, options: TableOptions) -> CellRule:
+def table_rule(column: Column, options: TableOptions) -> CellRule:
     """The tree says how cells are read, except where the user says that this table differs."""
     return CellRule(
         replace(
@@ -150,7 +152,8 @@ def _suggests_other_mark(model: Model, rule: CellRule, source: Source) -> bool:
     return not is_as_trained and source.casts_doubt_on(rule.feature.decimal)
 
 
-def _target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:
+def target_place(model: Model, names: Names, options: TableOptions, required: bool) -> int | None:
+    """Return the place of the true answers."""
     if (given := options.get("target")) is not None:
         return names.resolve(given, "target")
     is_wanted = required or names.find(model.target.name) is not None

@@ -1,6 +1,7 @@
 """The cell rule over whole columns, and the further tidying that only a table gets."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -94,13 +95,7 @@ class Matcher:
         """Say which unseen values there were, if any."""
         if not self._unseen_rows:
             return None
-        ranked = sorted(self._unseen.items(), key=lambda item: (-item[1], str(item[0])))
-        values = [f"{quoted(value)} ({counted(rows, 'row')})" for value, rows in ranked]
-        more = " or so" if len(values) >= _MOST_COUNTED else ""
-        return (
-            f"{quoted(self.rule.feature.name)} has values that the tree has not seen, in "
-            f"{counted(self._unseen_rows, 'row')}: {listed(values, _MOST_NAMED)}{more}."
-        )
+        return unseen_report(self.rule.feature.name, self._unseen, self._unseen_rows)
 
     def _as_shown(self, cells: pl.Series) -> pl.Series:
         """A workbook's 12% is 0.12, unless the feature was written with that sign, or is text."""
@@ -220,3 +215,14 @@ class Matcher:
         self._unseen.update(dict(zip(column.values[known:], rows, strict=True)))
         # A column of identifiers must not make memory grow with the file.
         self._unseen = Counter(dict(self._unseen.most_common(_MOST_COUNTED)))
+
+
+def unseen_report(name: str, unseen: Mapping[Value, int], total: int) -> str:
+    """Tell of a feature's unseen values, given the rows of each and of all."""
+    ranked = sorted(unseen.items(), key=lambda item: (-item[1], str(item[0])))
+    values = [f"{quoted(value)} ({counted(rows, 'row')})" for value, rows in ranked]
+    more = " or so" if len(values) >= _MOST_COUNTED else ""
+    return (
+        f"{quoted(name)} has values that the tree has not seen, in "
+        f"{counted(total, 'row')}: {listed(values, _MOST_NAMED)}{more}."
+    )
