@@ -7,6 +7,7 @@ from typer import Option
 from dtree_export import api
 from dtree_export.cli.console import tell
 from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
+from dtree_export.outputs import ReplaceOptions
 from dtree_export.predict.options import OutputOptions
 from dtree_export.support import files
 from dtree_export.tables.options import TableOptions
@@ -16,6 +17,7 @@ def predict(
     model: ModelPath,
     data: DataPath,
     wanted: OutputOptions,
+    replace: ReplaceOptions,
     table: TableOptions,
     output: Annotated[
         str | None,
@@ -23,7 +25,7 @@ def predict(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write a .csv, .jsonl or .parquet file, not CSV to standard output.",
+            help="Write a .csv, .jsonl, .parquet or .xlsx file, not CSV to standard output.",
         ),
     ] = None,
     unseen: UnseenOption = "fallback",
@@ -35,6 +37,6 @@ def predict(
     check_one_stream(model, data)
     if output is not None:
         files.check_destination(output, [model, data])
-    api.load(model).write_predictions(data, output, unseen=unseen, **wanted, **table)
+    api.load(model).write_predictions(data, output, unseen=unseen, **wanted, **replace, **table)
     if output not in (None, files.STANDARD_INPUT):
         tell(f"Wrote {output}.")

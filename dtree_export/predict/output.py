@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -18,8 +19,10 @@ from dtree_export.errors import OptionError, TableError, notice, option
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.interpreter import Unseen, require_probabilities
 from dtree_export.model.tree import Model
+from dtree_export.predict.added_columns import added_names
 from dtree_export.predict.batch import Batch, Stream, open_stream, shares
 from dtree_export.predict.explain import Explainer
+from dtree_export.predict.match_columns import place_of
 from dtree_export.predict.options import OutputOptions
 from dtree_export.predict.pass_through import as_they_came, with_keys
 from dtree_export.predict.router import Router
@@ -27,13 +30,13 @@ from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.support.formatting import counted, quoted
 from dtree_export.tables.columns import Numbers
-from dtree_export.tables.names import unused
+from dtree_export.tables.names import Names
 from dtree_export.tables.options import TableLike, TableOptions
 from dtree_export.tables.readers.frames import from_objects
 from dtree_export.tables.source import is_text
 from dtree_export.tables.types.numbers import is_number
 
-_FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_FORMS = {f".{form}": form for form in ("csv", "jsonl", "parquet", "xlsx")} | {".ndjson": "jsonl"}
 # Probabilities and explanations can make a row far longer than it came.
 _CELLS_AT_ONCE = 2_000_000
 _SENTENCES_KEPT = 50_000
@@ -59,7 +62,7 @@ def write_predictions(
     output = None if output == files.STANDARD_INPUT else output
     form = "csv" if output is None else _FORMS.get(Path(output).suffix.lower())
     if form is None:
-        raise OptionError(f"Cannot write {output}: name a .csv, .jsonl or .parquet file.")
+        raise OptionError(f"Cannot write {output}: name a .csv, .jsonl, .parquet or .xlsx file.")
     if output is not None:
         files.check_destination(output, [data] if isinstance(data, str | os.PathLike) else [])
     if wanted["proba"]:
@@ -69,12 +72,17 @@ def write_predictions(
         open_stream(model, data, unseen, options, whole_rows=True) as stream,
     ):
         parts = _parts(model, stream, wanted, form)
-        names = _names(model, stream.names, wanted)
+        proba, leaf, explain = wanted["proba"], wanted["leaf"], wanted["explain"]
+        added = added_names(model, stream.names, proba=proba, leaf=leaf, explain=explain)
+        names = [*stream.names, *added]
+        # A blank name goes out as it came in.
+        own = stream.source.header if "names" not in options else None
+        header = [*(own or ()), *names[len(own or ()) :]]
         if form == "csv":
-            # A blank name goes out as it came in.
-            own = stream.source.header if "names" not in options else None
-            header = [*(own or ()), *names[len(own or ()) :]]
             write_csv(_joined(parts, None), header, file, wanted["raw"])
+        elif form == "xlsx":
+            source = replace(stream.source, decimal=options.get("decimal") or stream.source.decimal)
+            _write_sheet(model, replace(stream, source=source), _joined(parts, None), header, file)
         elif form == "jsonl":
             _write_json_lines(parts, names, file)
         else:
@@ -98,17 +106,6 @@ def _destination(output: PathLike | None) -> Iterator[BinaryIO]:
 class _AsText(io.BytesIO):
     def write(self, content: Any) -> int:
         return sys.stdout.write(bytes(content).decode())
-
-
-def _names(model: Model, own: list[str], wanted: OutputOptions) -> list[str]:
-    """Name the output's columns. A name that is taken gets a number."""
-    added = [f"probability_{as_text(label)}" for label in model.target.values if wanted["proba"]]
-    added += ["leaf"] * wanted["leaf"] + ["explanation"] * wanted["explain"]
-    names, taken = list(own), set(own)
-    for name in (*added, "prediction"):
-        names.append(unused(name, taken))
-        taken.add(names[-1])
-    return names
 
 
 def _parts(model: Model, stream: Stream, wanted: OutputOptions, form: str) -> Iterator[_Part]:
@@ -205,6 +202,19 @@ def write_csv(
             f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as "
             f"a formula. {option('raw', True)} writes cells as they are."
         )
+
+
+def _write_sheet(
+    model: Model, stream: Stream, frames: Iterator[pl.DataFrame], names: list[str], file: BinaryIO
+) -> None:
+    from dtree_export.predict.workbook import write_workbook
+
+    # An empty table is refused here, before any column is looked for.
+    first = next(frames)
+    _check_types(first, names, "A sheet", _NOT_FOR_CSV)
+    own = Names(stream.names, stream.source.name)
+    features = {place_of(feature, own, model): feature for feature in model.used}
+    write_workbook(chain([first], frames), names, stream.source, features, len(stream.names), file)
 
 
 def _check_types(

@@ -11,6 +11,8 @@ from dtree_export.tables.source import Chunk, cell_text
 def as_they_came(chunk: Chunk, stream: Stream, form: str) -> pl.DataFrame | pl.Series:
     """Return a chunk's columns or, where only JSON keeps each cell's type, its rows as JSON."""
     cells, original, keys = chunk.cells, chunk.original, list(stream.source.header or ())
+    if form == "xlsx":
+        return cells
     if isinstance(original, pl.DataFrame):
         return original
     if original and form == "jsonl" and keys == stream.names:

@@ -79,7 +79,7 @@ def test_a_late_error_leaves_the_old_file(cli, tmp_path, suffix):
     [
         (["tree.csv", "in.csv", "-o", "in.csv"], "is an input"),
         (["tree.csv", "in.csv", "-o", "tree.csv"], "is an input"),
-        (["tree.csv", "in.csv", "-o", "out.xlsx"], ".csv, .jsonl or .parquet"),
+        (["tree.csv", "in.csv", "-o", "out.ods"], ".csv, .jsonl, .parquet or .xlsx"),
         (["tree.csv", "in.csv", "--unseen", "error"], "line 4: 'home' has the value 'boat'"),
         (["-", "-"], "Only one"),
     ],

@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import cast
 from urllib.parse import unquote
@@ -70,7 +71,7 @@ class Runner(BaseRunner):
         return cells if all(self.holds(x, cells) for x in job.emitter.model.used) else None
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
-        program = find("soffice", "Install LibreOffice.")
+        program = find("soffice", "Install LibreOffice, and add its programs to PATH.")
         books = [book for number, job in enumerate(jobs) for book in self._filled(number, job)]
         self.write("profile/user/registrymodifications.xcu", _ALWAYS_RECALCULATE)
         profile = f"-env:UserInstallation={(self.folder / 'profile').absolute().as_uri()}"
@@ -163,7 +164,7 @@ def _sheet_rows(
         values = [_entered(rule, row.get(rule.feature.name)) for rule in rules]
         if rules and all(value in (None, "") for value in values):
             # An empty row gets no answer.
-            values[0] = next(x for x in map(" ".__mul__, range(1, 99)) if rules[0].read(x) is None)
+            values[0] = next(" " * n for n in count(1) if rules[0].read(" " * n) is None)
         cells = [exact_cell(f"{x}{number}", y) for x, y in zip(letters, values, strict=False)]
         cells += (
             f'<c r="{x}{number}">{xlsx.shared_formula(x, index, y, number, len(rows) + 1)}</c>'
@@ -202,7 +203,8 @@ def _outcome(code: Emitter, found: dict[str, Value | None]) -> Outcome:
     label, leaf = found["prediction"], found["leaf"]
     if label is None:
         return Outcome(None)
-    rule = code.rules.get(leaf, {}) if isinstance(leaf, float) else {}  # type: ignore[call-overload]
+    number = int(leaf) if isinstance(leaf, float) and leaf.is_integer() else None
+    rule = code.rules.get(number or 0, {})
     # No other language has these two, so they are held to the leaf that the sheet gives.
     for name in sorted({"probability", "rule"}.intersection(found)):
         if found[name] != rule.get(name):
@@ -212,4 +214,4 @@ def _outcome(code: Emitter, found: dict[str, Value | None]) -> Outcome:
         label = bool(label)
     shares = enumerate(found[name] for name in found if name.startswith("probability_"))
     pairs = tuple((place, cast(float, share)) for place, share in shares if share != 0)
-    return Outcome(label, pairs, leaf=rule.get("leaf"))
+    return Outcome(label, pairs, leaf=number)
