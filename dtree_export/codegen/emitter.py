@@ -349,9 +349,9 @@ class BaseEmitter:
 
     def _functions(self, answer: Answer) -> list[list[Line]]:
         parts = layout.functions(self.planned(answer), self.function_size, answer == "proba")
-        return [[self._line(statement, answer) for statement in part] for part in parts]
+        return [[self.line(statement, answer) for statement in part] for part in parts]
 
-    def _line(self, statement: layout.Statement, answer: Answer) -> Line:
+    def line(self, statement: layout.Statement, answer: Answer) -> Line:
         kind, depth, condition, node, number, is_early = statement
         if condition:
             return Line(kind, depth, self.condition(condition))

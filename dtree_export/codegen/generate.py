@@ -3,7 +3,6 @@
 import functools
 import importlib
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -13,7 +12,7 @@ from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.options import CodeOptions
 from dtree_export.codegen.targets import LANGUAGES
-from dtree_export.errors import OptionError, notice, option, option_name
+from dtree_export.errors import OptionError, option_name
 from dtree_export.model.interpreter import require_probabilities
 from dtree_export.model.tree import Model
 from dtree_export.support.files import PathLike
@@ -34,9 +33,6 @@ def prepared(
 ) -> BaseEmitter:
     """Check the options, and return the emitter for a file."""
     options = Settings.of(language, share_out([language], given)[language])
-    if language == "sql" and "dialect" not in emitter_class("sql").honours and not options.dialect:
-        notice(f"The SQL is for SQLite. For duckdb, postgres or spark, use {option('dialect')}.")
-        options = replace(options, dialect="sqlite")
     options = emitter_class(options.target).settled(options)
     if options.proba:
         require_probabilities(model)
@@ -72,8 +68,6 @@ def _refusal(name: str, others: list[str], *, has_takers: bool) -> str:
 
 def honoured(language: str) -> frozenset[str]:
     """Return the options that a language takes."""
-    if language == "sql" and "dialect" not in emitter_class("sql").honours:
-        return frozenset({"unseen", "dialect"})
     return emitter_class(language).honours | {"unseen"}
 
 

@@ -82,6 +82,11 @@ def text_of(content: bytes) -> str:
 
 def header_of(content: bytes) -> tuple[Settings, str] | None:
     """Return the options and the tree's digest, if a file has its header."""
+    if content.startswith(b"PK\x03\x04"):
+        from dtree_export.support.xlsx import document_property
+
+        # A workbook is a zip, and has the header among its properties.
+        return read_header(document_property(content, "description"))
     return read_header(text_of(content))
 
 

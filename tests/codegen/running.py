@@ -90,7 +90,12 @@ def verdicts(jobs, **env):
         need(False, f"a toolchain ({error})")
 
 
+def excerpt(made):
+    """A workbook is a zip, which nobody can read."""
+    return "" if made.text.startswith("PK") else made.text[:3000]
+
+
 def assert_agree(jobs, **env):
     for each, verdict in zip(jobs, verdicts(jobs, **env), strict=True):
         if not (verdict.ok and verdict.rows):
-            pytest.fail(f"{verdict}\n{each.text[:3000]}")
+            pytest.fail(f"{verdict}\n{excerpt(each)}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import dtree_export as dt
-from tests.codegen.running import TARGETS, assert_agree, job, verdicts, with_own_types
+from tests.codegen.running import TARGETS, assert_agree, excerpt, job, verdicts, with_own_types
 from tests.codegen.traits import traits
 from tests.codegen.traits.c import WARNINGS
 from tests.codegen.trees import TEXT_TRAPS, TRAPS
@@ -99,7 +99,7 @@ def test_code_agrees_with_the_interpreter(target, name):
     if not found:
         pytest.skip(f"{target} does not take this tree")
     for made, verdict in found:
-        assert verdict.ok and verdict.rows, f"{verdict}\n{made.text[:3000]}"
+        assert verdict.ok and verdict.rows, f"{verdict}\n{excerpt(made)}"
 
 
 def test_the_c_header_is_also_cpp():

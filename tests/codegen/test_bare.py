@@ -90,6 +90,12 @@ def test_members_are_named_for_their_values():
         assert f"    {name}," in module
 
 
+def test_c_names_are_ascii_and_can_still_be_read():
+    text = dt.load(trees.with_names(["größe", "纹理"])).export("c", bare=True)
+    assert all(line.split("//")[0].isascii() for line in text.splitlines())
+    assert "PREDICT_GROSSE_P" in text and "{ // row->纹理 <= 1.0f" in text
+
+
 def test_in_c_a_whole_number_or_boolean_is_its_own_member():
     features = category("n", [4, 0, -3], open=True), category("b", [True, False])
     text = dt.load(with_features(*features)).export("c", bare=True)

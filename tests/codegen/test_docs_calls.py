@@ -1,4 +1,4 @@
-"""The calls in docs/languages.md and docs/sql.md work as written."""
+"""The calls in docs/languages.md, bare.md and sql.md work as written."""
 
 import re
 import shutil
@@ -41,6 +41,20 @@ def test_a_call(language, tmp_path):
     assert printed.startswith("yes 0.8148")
 
 
+@pytest.mark.parametrize(
+    ("language", "tree_file", "commands"),
+    [
+        ("cpp", "loans.h", "avr-g++ -mmcu=atmega328p -std=gnu++11 -Wall -Werror -c main.cpp"),
+        ("rust", "loans.rs", "rustc -Dwarnings main.rust && ./main | grep 'yes 0.8148'"),
+    ],
+)
+def test_a_bare_call(language, tree_file, commands, tmp_path):
+    need(shutil.which(commands.split()[0]), commands.split()[0])
+    dt.load(loans()).save(tmp_path / tree_file, proba=True, bare=True)
+    (tmp_path / f"main.{language}").write_text(example(language, "bare.md"))
+    subprocess.run(commands, shell=True, cwd=tmp_path, check=True)
+
+
 def test_the_postgres_view(tmp_path):
     dt.load(loans()).save(tmp_path / "loans.sql", dialect="postgres")
     table = "CREATE TABLE applications AS SELECT 'rent' AS home, 41000 AS income;\n"
@@ -51,6 +65,7 @@ def test_the_postgres_view(tmp_path):
         need(False, "PostgreSQL")
 
 
+@pytest.mark.slow
 def test_the_spark_column(tmp_path):
     need(find_spec("pyspark") and shutil.which("java"), "pyspark with Java")
     dt.load(loans()).save(tmp_path / "loans.sql", dialect="spark")

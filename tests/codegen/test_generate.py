@@ -112,6 +112,15 @@ def test_probabilities_keep_those_splits_and_every_cell_is_still_checked():
         code["predict"]({"x": 1, "k": "r"})
 
 
+@pytest.mark.parametrize("counted", ["unchecked", "sha256:" + "0" * 32], ids=["counted", "stale"])
+def test_the_leaf_is_the_node_that_apply_gives(counted):
+    tree, code = dt.load(trees.idle_splits() | {"counted": counted}), {}
+    assert tree.model.is_stale == (counted != "unchecked")
+    exec(tree.export(leaf=True), code)
+    rows = [{"x": x, "k": k} for x in (1, 9) for k in "pq"]
+    assert [code["predict_leaf"](row) for row in rows] == list(tree.apply(rows)) == [3, 4, 5, 5]
+
+
 def test_a_soft_hyphen_is_escaped():
     assert "\xad" not in dt.load(trees.with_texts(["a\xadb"])).export("rust")
 

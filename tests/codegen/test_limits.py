@@ -11,7 +11,7 @@ import dtree_export as dt
 from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.errors import ExportError
 from tests.codegen import trees
-from tests.codegen.running import ALL, PROGRAMS, assert_agree, job, marked
+from tests.codegen.running import ALL, BARE, PROGRAMS, assert_agree, job, marked
 from tests.support import need
 
 
@@ -24,7 +24,13 @@ def spread(leaves, step):
     return [{"x": x} for n in range(0, leaves, step) for x in (n + 0.5, n + 0.75)] + [{"x": None}]
 
 
-@pytest.mark.parametrize("target", marked(target for target in ALL if target != "spark"))
+@pytest.mark.parametrize(
+    "target",
+    [
+        *marked(x for x in ALL if x not in ("spark", "ansi", *BARE)),
+        *(pytest.param(x, marks=pytest.mark.slow) for x in BARE),
+    ],
+)
 def test_20000_leaves(target):
     rows = spread(20_000, 499 if target in DIALECTS else 13)
     assert_agree([job(bushy(20_000), target, rows=rows)])

@@ -22,7 +22,7 @@ TREE = document(
 )
 
 _CONSTANT = r"""(?<!\d)\d\.5|["'][abcp]["']"""
-_SQL_READING = r"THEN NULL|COLLATE|string\(`"
+_SQL_READING = r"THEN NULL|COLLATE|AS BINARY|string\(`"
 _TREE_LINES = re.compile(
     rf"(?m)^(?!.*(?:(?i:classes|values|folded)|'A'|\" \| |{_SQL_READING})).*(?:{_CONSTANT}).*$"
 )

@@ -66,6 +66,22 @@ def test_it_checks_probabilities_untidy_cells_and_errors(code, old, new, found):
     assert not verdict and found in verdict.difference.found
 
 
+def test_it_checks_the_node_s_number(code):
+    verdict = dt.load(LOANS).verify(code(old="return 5 ", new="return 3 ", leaf=True))
+    told = verdict.difference.expected, verdict.difference.found
+    assert told == ('"yes" at node 5', '"yes" at node 3')
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [("win32", [r"C:\My Tools\gcc.exe", r"-IC:\a"]), ("linux", [r"C:\My Tools\gcc.exe", "-IC:a"])],
+)
+def test_a_backslash_in_cc_is_part_of_a_path_on_windows(monkeypatch, platform, words):
+    monkeypatch.setenv("CC", r'"C:\My Tools\gcc.exe" -IC:\a')
+    monkeypatch.setattr(sys, "platform", platform)
+    assert base.words_of("CC") == words
+
+
 @pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
 def test_data_adds_its_rows(cli, code, tmp_path):
     (tmp_path / "t.csv").write_text("home,income\nrent,123456\nboat,2\nOwn,\n")
@@ -186,7 +202,8 @@ def test_an_absent_toolchain_is_status_2(cli, code, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "told"), [("duckdb", "duckdb"), ("spark", "pyspark"), ("postgres", "initdb")]
+    ("dialect", "told"),
+    [("duckdb", "duckdb"), ("spark", "pyspark"), ("postgres", "initdb"), ("mysql", "mariadbd")],
 )
 def test_an_absent_database_is_named(code, monkeypatch, tmp_path, dialect, told):
     monkeypatch.setitem(sys.modules, told, None)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from dtree_export.codegen.bare import Enum, EnumEmitter
+from dtree_export.codegen.emitter import Answer, Line
+from dtree_export.codegen.layout import Statement
 from dtree_export.codegen.targets import c
 from dtree_export.codegen.text import escape_code_point, upper_case, word_set, words
 from dtree_export.model.columns import Column, Value
@@ -95,6 +97,14 @@ class Emitter(EnumEmitter, c.Emitter):
 
     def label(self, value: Value) -> str:
         return self.classes.members[value] if self.classes else self.literal(value)
+
+    def line(self, statement: Statement, answer: Answer) -> Line:
+        """Nobody can read an escaped name, so a comment repeats the line without escapes."""
+        line = super().line(statement, answer)
+        if "\\" not in line.text:
+            return line
+        plain = line.text.encode().decode("unicode_escape")
+        return line._replace(remark=": ".join(filter(None, (plain, line.remark))))
 
     def reach(self, feature: Column) -> str:
         has_local = feature.name in self.marker_tests

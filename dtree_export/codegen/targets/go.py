@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import mode
 from typing import ClassVar, NamedTuple
 
-from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
+from dtree_export.codegen.pascal_names import PascalCaseEmitter
 from dtree_export.codegen.text import (
     escape_code_point,
     pascal_case,
@@ -59,7 +59,7 @@ def _as_package(name: str) -> str:
     return package if package.isidentifier() and package not in _KEYWORDS else ""
 
 
-class Emitter(BaseEmitter):
+class Emitter(PascalCaseEmitter):
     title = "Go"
     honours = word_set("leaf name package proba")
     indent = "\t"
@@ -90,18 +90,6 @@ class Emitter(BaseEmitter):
                 f"{option('package')} must be one word that Go does not need, such as scoring, "
                 f"not {self.package!r}."
             )
-
-    def check_name(self, name: str, what: str) -> None:
-        super().check_name(name, what)
-        super().check_name(self.name, what)
-
-    @property
-    def name(self) -> str:
-        return pascal_case(words(self.options.name))
-
-    @property
-    def proba_name(self) -> str:
-        return f"{self.name}Proba"
 
     @property
     def unit(self) -> str:
