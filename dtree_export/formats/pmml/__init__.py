@@ -1,0 +1,1 @@
+"""Trees to and from PMML, the Predictive Model Markup Language."""
