@@ -8,6 +8,7 @@ import polars as pl
 from dtree_export.errors import option
 from dtree_export.model.cells import plain
 from dtree_export.support.formatting import counted, listed, quoted
+from dtree_export.support.threads import thread_map
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Source, cell_text
 from dtree_export.tables.types.infer import Inferred
@@ -17,11 +18,12 @@ from dtree_export.tables.types.leave_out import missing_rows
 def note_missing(columns: list[tuple[pl.Series, Inferred]], source: Source) -> None:
     """Count the features' missing cells, by what stands in them."""
     counts: Counter[str] = Counter()
-    for cells, column in columns:
-        missing = missing_rows(column)
+    size = sum(len(cells) for cells, _ in columns)
+    gaps = thread_map(lambda pair: np.count_nonzero(missing_rows(pair[1])), columns, size)
+    for (cells, column), missing in zip(columns, gaps, strict=True):
         counts[""] += cells.null_count()
-        if np.count_nonzero(missing) > cells.null_count():
-            marked = cells.filter(missing).drop_nulls()
+        if missing > cells.null_count():
+            marked = cells.filter(missing_rows(column)).drop_nulls()
             found = (
                 Counter(marked) if cells.dtype == pl.Object else dict(marked.value_counts().rows())
             )

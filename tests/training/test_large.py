@@ -7,6 +7,9 @@ import pytest
 
 from dtree_export.tables.columns import Numbers
 from dtree_export.training.prepare.binning import EXACT_ROWS, bin_features
+from dtree_export.training.prepare.sample import Sample, Target
+from dtree_export.training.split.histogram import Block
+from dtree_export.training.split.kept_histograms import bundled
 from tests.training.tables import train, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
@@ -85,3 +88,20 @@ def test_memory_is_in_proportion_to_the_table(make):
     tracemalloc.stop()
     assert tree.leaves == leaves
     assert peak < 400 * len(features) * len(target)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_two_columns_that_are_counted_together_get_their_own_counts(weighted):
+    rng, rows = np.random.default_rng(0), 5000
+    codes = [rng.integers(0, size, (1, rows)).astype(np.uint8) for size in (30, 13)]
+    blocks = [Block(np.array([0]), codes[0], 5), Block(np.array([1]), codes[1], 4)]
+    weights = rng.integers(1, 9, rows).astype(float) if weighted else None
+    target = Target(2, rng.integers(0, 2, rows), weights)
+    sample = Sample(target, np.arange(500, rows), rng.integers(0, 2, rows - 500), 2)
+    (bundle,) = bundled(blocks)
+    for at, sums in bundle.histograms([sample, sample]).items():
+        expected = np.zeros(sums.shape[1:])
+        for row, node in zip(sample.rows, sample.node, strict=True):
+            expected[target.labels[row], node, codes[at][0, row]] += weights[row] if weighted else 1
+        assert (sums[-1] == expected).all()
+    assert "_joint" in vars(bundle)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dtree_export.support.arrays import TIE, Flags, Floats, Ints
+from dtree_export.support.threads import in_pieces
 from dtree_export.training.grow.partition import partition
 from dtree_export.training.grow.start_tree import StartTree
 from dtree_export.training.grow.tree_arrays import LevelSplits, TreeArrays
@@ -69,7 +70,9 @@ class Grower:
     @cached_property
     def origins(self) -> Ints:
         """The nodes of the start tree at which rows stop. Each is a root of the tree arrays."""
-        return np.bincount(self.start.stops.take(self.rows)).nonzero()[0]
+        is_origin = np.zeros(len(self.start.depth), bool)
+        is_origin[self.start.stops.take(self.rows)] = True
+        return is_origin.nonzero()[0]
 
     @cached_property
     def roots(self) -> Frontier:
@@ -190,5 +193,9 @@ def _record_leaves(leaf: Ints, frontier: Frontier, split: Ints) -> None:
     if len(split) < sample.nodes:
         is_leaf = np.ones(sample.nodes, bool)
         is_leaf[split] = False
-        ended = is_leaf.take(sample.node).nonzero()[0]
-        leaf[sample.rows.take(ended)] = sample.node.take(ended) + frontier.first
+
+        def record(part: slice) -> None:
+            ended = is_leaf.take(node := sample.node[part]).nonzero()[0]
+            leaf[sample.rows[part].take(ended)] = node.take(ended) + frontier.first
+
+        in_pieces(len(sample.rows), record)
