@@ -26,6 +26,7 @@ def options(
     parts: tuple[str, ...] = (),
     needs_data: bool = True,
     has_seed: bool = False,
+    optional: tuple[str, ...] = (),
 ) -> argparse.Namespace:
     warnings.simplefilter("ignore")
     parser = argparse.ArgumentParser(description=description)
@@ -34,7 +35,8 @@ def options(
     if has_seed:
         parser.add_argument("--seed", type=int, help="deal the rows anew, by this seed")
     if parts:
-        parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+        usual = [part for part in parts if part not in optional]
+        parser.add_argument("--only", nargs="+", choices=parts, default=usual)
     return parser.parse_args()
 
 
@@ -75,6 +77,11 @@ def program(*command: object, folder: Path | str | None = None) -> Callable[[], 
     return job
 
 
+def printed(*command: object, folder: Path | str | None = None) -> str:
+    """Run a program, and return its standard output."""
+    return subprocess.check_output(list(map(str, command)), cwd=folder, env=_ENVIRONMENT, text=True)
+
+
 def _run(command: list[object], folder: Path | str | None) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         list(map(str, command)),
@@ -103,8 +110,10 @@ def heading(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
-def versus(work: str, peer: str, ours: float, theirs: float, unit: str = "s") -> None:
-    row(work, peer, f"{ours:.3g} {unit}", f"{theirs:.3g} {unit}", f"{theirs / ours:.2f}")
+def versus(
+    work: str, peer: str, ours: float, theirs: float, unit: str = "s", scores: str = ""
+) -> None:
+    row(work, peer, f"{ours:.3g} {unit}", f"{theirs:.3g} {unit}", f"{theirs / ours:.2f}", scores)
 
 
 @dataclass(frozen=True)
@@ -130,17 +139,52 @@ def public_tables(data: Path, folder: str = "accuracy") -> Iterator[Public]:
         yield Public(name, data / folder / f"{name}.csv", facts["task"], facts["categorical"])
 
 
-def made_up(rows: int) -> pl.DataFrame:
+_TEXT_SIZES = (2, 3, 4, 5, 8, 12, 20, 30, 40, 50)
+
+
+def made_up(rows: int, seed: int = 0) -> pl.DataFrame:
     """Ten number columns, ten text columns of 2 to 50 values, and a noisy yes-or-no target."""
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(10, rows)).round(4)
-    codes = [rng.integers(0, size, rows) for size in (2, 3, 4, 5, 8, 12, 20, 30, 40, 50)]
+    rng = np.random.default_rng(seed)
+    x, codes = _features(rng, rows)
     signal = x[0] + x[1] * x[2] + np.sin(3 * x[3]) + codes[3] % 2 + (codes[6] % 3 == 0) * x[4]
+    return _frame(x, codes, signal + rng.normal(0, 0.7, rows) > 0.5)
+
+
+def planted(rows: int, seed: int = 0, depth: int = 9, noise: float = 0.1) -> pl.DataFrame:
+    """The same columns, labelled by a full random tree, with a share of the labels then flipped.
+
+    The tree is the same for every seed. No path uses a column twice, so no leaf is empty.
+    """
+    rng, shape = np.random.default_rng(seed), np.random.default_rng(depth)
+    x, codes = _features(rng, rows)
+    cells, node = np.vstack([x, codes]), np.zeros(rows, int)
+    unused = np.ones((1, len(cells)), bool)  # (nodes, columns)
+    for _ in range(depth):
+        nodes = len(unused)
+        column = (shape.random(unused.shape) * unused).argmax(axis=1)
+        threshold = shape.uniform(-0.5, 0.5, nodes)
+        # Each of a text column's values goes the other way from its neighbour in a pair.
+        goes_right = shape.integers(0, 2, (nodes, 25)).repeat(2, axis=1) ^ np.arange(50) % 2
+        cell = cells[column[node], np.arange(rows)]
+        is_number = column[node] < len(x)
+        by_value = goes_right[node, np.where(is_number, 0, cell).astype(int)]
+        node = 2 * node + np.where(is_number, cell > threshold[node], by_value)
+        unused[np.arange(nodes), column] = False
+        unused = unused.repeat(2, axis=0)
+    labels = shape.random(2**depth) < 0.5
+    return _frame(x, codes, labels[node] ^ (rng.random(rows) < noise))
+
+
+def _features(rng: np.random.Generator, rows: int) -> tuple[Any, list[Any]]:
+    x = rng.normal(size=(10, rows)).round(4)
+    return x, [rng.integers(0, size, rows) for size in _TEXT_SIZES]
+
+
+def _frame(x: Any, codes: list[Any], is_yes: Any) -> pl.DataFrame:
     words = pl.Series([f"val{code}" for code in range(50)])
     columns = {f"number{index}": cells for index, cells in enumerate(x)}
     columns |= {f"text{index}": words.gather(cells) for index, cells in enumerate(codes)}
-    label = pl.Series(["no", "yes"]).gather((signal + rng.normal(0, 0.7, rows) > 0.5).astype(int))
-    return pl.DataFrame(columns | {"label": label})
+    return pl.DataFrame(columns | {"label": pl.Series(["no", "yes"]).gather(is_yes.astype(int))})
 
 
 def to_pandas(frame: pl.DataFrame) -> Any:

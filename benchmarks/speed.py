@@ -1,6 +1,10 @@
-"""dtree-export beside its peers, taking turns in one run."""
+"""dtree-export beside its peers, taking turns in one run, on two cores.
+
+`--only sklearn_fit` times scikit-learn on the large table, which takes a minute.
+"""
 
 import io
+import os
 import sys
 import tempfile
 import time
@@ -10,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import m2cgen
+import numpy as np
 import polars as pl
 from measure import (
     COMMAND,
@@ -18,6 +23,8 @@ from measure import (
     heading,
     made_up,
     options,
+    planted,
+    printed,
     program,
     public_tables,
     race,
@@ -25,33 +32,97 @@ from measure import (
     versus,
 )
 from peers import lightgbm_tree, pipeline
+from sklearn.metrics import roc_auc_score
 
 import dtree_export as dt
 from dtree_export.tables.read import read_table
 
-ROWS, DEPTH = 1_000_000, 10
+ROWS, DEPTH, CORES = 1_000_000, 10, 2
+PEERS = sys.executable, Path(__file__).with_name("peers.py")
+LIGHTGBM = "LightGBM, one tree"
+# Each side's library is imported before the clock starts.
+FIRST_CALL = """
+import sys, time, polars, {library}
+from peers import lightgbm_tree
+frame, start = polars.read_parquet(sys.argv[1]).rechunk(), time.perf_counter()
+{call}
+print(time.perf_counter() - start)
+"""
 
 
 def whole(data: Path, scratch: Path) -> None:
     for table in (ROOT / "examples" / "lenses.txt", data / "accuracy" / "adult.csv"):
-        script, leaves = Path(__file__).with_name("peers.py"), dt.train(table).leaves
+        leaves = dt.train(table).leaves
         ours = program(COMMAND, "train", table, "-o", scratch / "ours.py")
-        theirs = program(sys.executable, script, table, scratch / "theirs.py", leaves)
+        theirs = program(*PEERS, "generated_code", table, scratch / "theirs.py", leaves)
         work = f"Whole command, `{table.name}` to `predict.py`"
         versus(work, "pandas + scikit-learn + m2cgen", *race(ours, theirs, rounds=9))
 
 
+def _scores(held_out: pl.DataFrame, tree: dt.Tree, chances: Any, leaves: int) -> str:
+    """Score our tree, and a peer's of so many leaves by its chances of a yes."""
+    is_yes = (held_out["label"] == "yes").to_numpy()
+    own = np.asarray(tree.predict_proba(held_out))[:, tree.classes.index("yes")]
+    return " against ".join(
+        f"{((each > 0.5) == is_yes).mean():.1%}, {roc_auc_score(is_yes, each):.3f}, {size:,}"
+        for each, size in ((own, tree.leaves), (chances, leaves))
+    )
+
+
+def _beside_lightgbm(
+    frame: pl.DataFrame, held_out: pl.DataFrame, convert: Callable[[pl.DataFrame], Any]
+) -> str:
+    booster, encoded = lightgbm_tree(convert(frame), DEPTH)
+    chances = booster.predict(encoded(convert(held_out)))
+    leaves = booster.dump_model()["tree_info"][0]["num_leaves"]
+    return _scores(held_out, dt.train(convert(frame), max_depth=DEPTH), chances, leaves)
+
+
 def fit(data: Path, scratch: Path) -> None:
-    polars = made_up(ROWS)
-    pandas = to_pandas(polars)
-    for kind, frame in (("polars", polars), ("pandas", pandas)):
-        jobs = partial(dt.train, frame, max_depth=DEPTH), partial(lightgbm_tree, frame, DEPTH)
-        ours, theirs = race(*jobs)
-        work = f"Fit to depth {DEPTH}, {ROWS:,} by 20, {kind} frame"
-        versus(work, "LightGBM, one tree", ours, theirs)
-    features, start = pandas.iloc[:, :-1], time.perf_counter()
-    pipeline(features, max_depth=DEPTH).fit(features, pandas.iloc[:, -1])
-    versus(work, "scikit-learn, one-hot", ours, time.perf_counter() - start)
+    for table, make in (("", made_up), (", a planted tree", planted)):
+        made, held_out = make(ROWS), make(ROWS // 5, seed=1)
+        for kind, convert in (("polars", pl.DataFrame.clone), ("pandas", to_pandas)):
+            frame = convert(made)
+            jobs = partial(dt.train, frame, max_depth=DEPTH), partial(lightgbm_tree, frame, DEPTH)
+            work = f"Fit to depth {DEPTH}, {ROWS:,} by 20{table}, {kind} frame"
+            versus(work, LIGHTGBM, *race(*jobs), scores=_beside_lightgbm(made, held_out, convert))
+
+
+def sklearn_fit(data: Path, scratch: Path) -> None:
+    frame, held_out = to_pandas(made_up(ROWS)), made_up(ROWS // 5, seed=1)
+    train, features = partial(dt.train, frame, max_depth=DEPTH), frame.iloc[:, :-1]
+    (ours,), start = race(train), time.perf_counter()
+    peer = pipeline(features, max_depth=DEPTH).fit(features, frame.iloc[:, -1])
+    theirs = time.perf_counter() - start
+    chances = peer.predict_proba(to_pandas(held_out).iloc[:, :-1])[:, 1]
+    scores = _scores(held_out, train(), chances, peer[-1].get_n_leaves())
+    work = f"Fit to depth {DEPTH}, {ROWS:,} by 20, pandas frame"
+    versus(work, "scikit-learn, one-hot", ours, theirs, scores=scores)
+
+
+def first_call(data: Path, scratch: Path) -> None:
+    made_up(ROWS).write_parquet(path := scratch / "table.parquet")
+    calls = {
+        "dtree_export": f"dtree_export.train(frame, max_depth={DEPTH})",
+        "lightgbm": f"lightgbm_tree(frame, {DEPTH})",
+    }
+
+    def seconds(library: str) -> float:
+        script = FIRST_CALL.format(library=library, call=calls[library])
+        return float(printed(sys.executable, "-c", script, path, folder=Path(__file__).parent))
+
+    times = np.median([list(map(seconds, calls)) for _ in range(3)], axis=0)
+    versus("The first such fit in a process, polars frame", LIGHTGBM, *times)
+
+
+def from_csv(data: Path, scratch: Path) -> None:
+    made_up(ROWS).write_csv(path := scratch / "table.csv")
+    ours = program(COMMAND, "train", path, "--max-depth", DEPTH, "-o", scratch / "tree.json")
+    peer = partial(program, *PEERS, "lightgbm_file", path, scratch / "tree.txt", DEPTH)
+    own, usual, lean = race(ours, peer(), peer("sklearn", "pandas"), rounds=3)
+    work = f"Whole command, a CSV file of {ROWS:,} by 21 to a saved tree of depth {DEPTH}"
+    versus(work, "polars + LightGBM", own, usual)
+    versus(work, "polars + LightGBM, with no scikit-learn or pandas for it to load", own, lean)
 
 
 def cart(data: Path, scratch: Path) -> None:
@@ -101,14 +172,17 @@ def generated(data: Path, scratch: Path) -> None:
     frame = pl.read_csv(data / "accuracy" / "adult.csv")
     rows, pandas = frame[:, :-1].to_dicts(), to_pandas(frame)
     features = pandas.iloc[:, :-1]
-    for tree in (dt.train(frame), dt.train(frame, max_leaves=64)):
-        peer = pipeline(features, max_leaf_nodes=tree.leaves).fit(features, pandas.iloc[:, -1])
+    trees = dt.train(frame), dt.train(frame, max_leaves=64)
+    pairs = [(f"{tree.leaves} leaves", tree, {"max_leaf_nodes": tree.leaves}) for tree in trees]
+    pairs.append(("depth 8", dt.train(frame, algorithm="cart", max_depth=8), {"max_depth": 8}))
+    for size, tree, limit in pairs:
+        peer = pipeline(features, **limit).fit(features, pandas.iloc[:, -1])
         theirs = _with_encoding(peer, list(features.select_dtypes("number").columns))
         functions = function_in(tree.export(), "predict"), theirs
         times = race(
             *(lambda function=function: list(map(function, rows)) for function in functions)
         )
-        work = f"Generated `predict(row)`, adult, {tree.leaves} leaves"
+        work = f"Generated `predict(row)`, adult, {size}"
         versus(work, "m2cgen + encoding", *(1e6 * x / len(rows) for x in times), unit="µs")
 
 
@@ -139,12 +213,15 @@ def picture(data: Path, scratch: Path) -> None:
         versus(f"Draw the same 30 leaves at the same size, {form.upper()}", "`plot_tree`", *times)
 
 
-PARTS = {job.__name__: job for job in (whole, fit, cart, predict, generated, read, picture)}
+JOBS = whole, fit, sklearn_fit, first_call, from_csv, cart, predict, generated, read, picture
+PARTS = {job.__name__: job for job in JOBS}
 
 
 def main() -> None:
-    chosen = options(__doc__, tuple(PARTS))
-    heading("Work", "Peer", "Ours", "Theirs", "Times as fast")
+    # Both sides, and the programs that they start, size their thread pools by this.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    chosen = options(__doc__, tuple(PARTS), optional=("sklearn_fit",))
+    heading("Work", "Peer", "Ours", "Theirs", "Times as fast", "Held-out accuracy, AUC, leaves")
     with tempfile.TemporaryDirectory() as scratch:
         for name in chosen.only:
             PARTS[name](chosen.data.resolve(), Path(scratch))
