@@ -91,7 +91,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _answers(self, X: Any) -> list[Any]:
         check_is_fitted(self)
-        return self.tree_.predict(self._frame(X, reset=False), threads=self._threads())
+        answers: list[Any] = self.tree_.predict(
+            self._frame(X, reset=False), threads=self._threads()
+        )
+        return answers
 
 
 def _parameters(options: Mapping[str, Option]) -> type:

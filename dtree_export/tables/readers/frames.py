@@ -32,6 +32,11 @@ def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Sour
     if isinstance(data, pl.LazyFrame):
         with running_query():
             data = data.collect()
+    if hasattr(type(data), "sparkSession"):
+        raise TableError(
+            "Only train, refit, evaluate, predict, predict_proba and apply take a Spark frame. "
+            "Here, pass its .toPandas() or a file."
+        )
     if hasattr(data, "toarray"):
         raise TableError("A SciPy sparse matrix is not read as a table. Pass its .toarray().")
     if isinstance(data, pl.DataFrame):
