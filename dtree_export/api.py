@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from dtree_export import outputs
 from dtree_export.codegen.options import CodeOptions, DialectOptions
@@ -15,19 +15,19 @@ from dtree_export.evaluate.options import EvaluationOptions, WeightOptions
 from dtree_export.formats.dtree.document import to_document
 from dtree_export.formats.dtree.printer import to_json
 from dtree_export.formats.dtree.schema import schema_text
-from dtree_export.formats.load import load_bytes, load_data
+from dtree_export.formats.load import load_bytes, load_source
 from dtree_export.formats.textbook.writer import to_textbook, to_textbook_json
 from dtree_export.model import interpreter
 from dtree_export.model.columns import Value
 from dtree_export.model.interpreter import Row, Unseen
-from dtree_export.model.tree import MAX_FILE_BYTES, Model
+from dtree_export.model.tree import Model
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.predict.options import OutputOptions
 from dtree_export.render.options import PictureOptions, TextOptions
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.support.options import checked, only, takes
-from dtree_export.tables.options import TableLike, TableOptions
+from dtree_export.tables.options import NameOptions, TableLike, TableOptions
 from dtree_export.training.options import AlgorithmName, TaskName, TrainingOptions
 from dtree_export.training.renew.options import RefitOptions
 from dtree_export.training.report.result import Report
@@ -452,28 +452,25 @@ def train(
     return Tree(*train(data, options, progress))
 
 
-def load(source: PathLike | Mapping[Any, Any]) -> Tree:
+@takes(NameOptions)
+def load(source: PathLike | Mapping[Any, Any], **options: Unpack[NameOptions]) -> Tree:
     """Load a saved tree, or a textbook one.
 
     Args:
         source: A file, a dict or JSON text.
     """
-    if not isinstance(source, str | os.PathLike):
-        return Tree(load_data(source, "The dict"))
-    if isinstance(source, str) and source.lstrip().startswith("{") and not os.path.lexists(source):
-        return Tree(load_bytes(source.encode(), "The text"))
-    content = files.read_bytes(source, MAX_FILE_BYTES + 1)
-    return Tree(load_bytes(content, files.display_name(source)))
+    return Tree(load_source(source, options.get("names")))
 
 
-def validate(source: PathLike | Mapping[Any, Any]) -> list[Fault]:
+@takes(NameOptions)
+def validate(source: PathLike | Mapping[Any, Any], **options: Unpack[NameOptions]) -> list[Fault]:
     """Return a document's faults, each with its JSON path. A valid tree has none.
 
     Args:
         source: As for `load`.
     """
     try:
-        load(source)
+        load(source, **options)
     except InvalidTreeError as error:
         return list(error.faults)
     return []
@@ -485,18 +482,24 @@ def schema() -> str:
 
 
 def from_sklearn(
-    fitted: Any, *, names: Sequence[str] | None = None, target: str = "target"
+    fitted: Any,
+    *,
+    names: Sequence[str] | None = None,
+    target: str | None = None,
+    dtype: Literal["float64", "float32"] = "float64",
 ) -> Tree:
     """Convert a scikit-learn tree into one that splits on the raw columns.
 
     Args:
-        fitted: A fitted tree, or a pipeline that ends in one.
+        fitted: A fitted tree, or a pipeline or search that ends in one.
         names: The columns' names. Default: those that it was fitted on, or col1, col2, …
-        target: The name of what it predicts.
+        target: The name of what it predicts. Default: "target", or the one that our own
+            estimator has.
+        dtype: The type of the numbers that the pipeline is given, in which its scalers work.
     """
     from dtree_export.formats.sklearn.convert import convert
 
-    return Tree(convert(fitted, names, target))
+    return Tree(convert(fitted, names, target, dtype))
 
 
 def entropy(labels: Iterable[Any]) -> float:

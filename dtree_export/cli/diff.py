@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from dtree_export import api
 from dtree_export.cli.console import result
-from dtree_export.cli.shared import check_one_stream
+from dtree_export.cli.shared import check_one_stream, load_model
 from dtree_export.diff.options import DiffOptions
 from dtree_export.errors import OptionError
 from dtree_export.support.formatting import visible_json
@@ -34,7 +33,7 @@ def diff(
     check_one_stream(old, new, data)
     if as_json and markdown:
         raise OptionError("Give one of --json and --markdown.")
-    found = api.load(old).diff(api.load(new), data, **wanted, **table)
+    found = load_model(old, table, data).diff(load_model(new, table, data), data, **wanted, **table)
     result(
         visible_json(found.to_dict())
         if as_json

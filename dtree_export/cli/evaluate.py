@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dtree_export import api
 from dtree_export.cli.console import result, tell
-from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
+from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream, load_model
 from dtree_export.errors import OptionError
 from dtree_export.evaluate.options import EvaluationOptions
 from dtree_export.support.formatting import visible_json
@@ -32,7 +31,7 @@ def evaluate(
     if as_csv and as_json:
         raise OptionError("Give one of --csv and --json.")
     wanted["by_leaf"] |= as_csv
-    scores = api.load(model).evaluate(data, unseen, **wanted, **table)
+    scores = load_model(model, table, data).evaluate(data, unseen, **wanted, **table)
     result(
         scores.to_csv() if as_csv else visible_json(scores.to_dict()) if as_json else str(scores)
     )

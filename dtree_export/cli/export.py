@@ -11,12 +11,14 @@ from dtree_export.codegen.options import CodeOptions
 from dtree_export.errors import FileError, OptionError
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.support import files
+from dtree_export.tables.options import NameOptions
 
 
 def export(
     model: ModelPath,
     code: CodeOptions,
     replace: ReplaceOptions,
+    order: NameOptions,
     output: Annotated[
         list[str] | None,
         Option("--output", "-o", metavar="FILE", help="Write what the suffix names. Repeatable."),
@@ -42,7 +44,7 @@ def export(
         raise OptionError("--check needs the file to check: add -o FILE.")
     for path in () if check else paths:
         files.check_destination(path, [model])
-    tree = api.load(model)
+    tree = api.load(model, **order)
     if not paths:
         result(tree.export(to or "python", **code))
     elif not check:

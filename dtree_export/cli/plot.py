@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from dtree_export import api, outputs
-from dtree_export.cli.shared import ModelPath, check_one_stream
+from dtree_export import outputs
+from dtree_export.cli.shared import ModelPath, check_one_stream, load_model
 from dtree_export.errors import OptionError
 from dtree_export.evaluate.options import WeightOptions
 from dtree_export.outputs import ReplaceOptions
@@ -47,6 +47,8 @@ def plot(
             raise OptionError(
                 f"Cannot draw to {path}. End its name with one of {', '.join(_SUFFIXES)}."
             )
-    tree = api.load(model)
+    tree = load_model(model, table, data)
+    if data is None:
+        table.pop("names", None)
     marked = typed_row(tree.model, row) if row else None
     tree.save(*output, row=marked, data=data, **picture, **replace, **weight, **table)

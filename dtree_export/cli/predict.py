@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from dtree_export import api
 from dtree_export.cli.console import tell
-from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream
+from dtree_export.cli.shared import DataPath, ModelPath, UnseenOption, check_one_stream, load_model
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.predict.options import OutputOptions
 from dtree_export.support import files
@@ -37,6 +36,7 @@ def predict(
     check_one_stream(model, data)
     if output is not None:
         files.check_destination(output, [model, data])
-    api.load(model).write_predictions(data, output, unseen=unseen, **wanted, **replace, **table)
+    tree = load_model(model, table, data)
+    tree.write_predictions(data, output, unseen=unseen, **wanted, **replace, **table)
     if output not in (None, files.STANDARD_INPUT):
         tell(f"Wrote {output}.")

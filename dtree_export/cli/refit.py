@@ -1,8 +1,7 @@
 """The `refit` command."""
 
-from dtree_export import api
 from dtree_export.cli.deliver import AsJson, Outputs, check_outputs, deliver
-from dtree_export.cli.shared import DataPath, ModelPath, check_one_stream
+from dtree_export.cli.shared import DataPath, ModelPath, check_one_stream, load_model
 from dtree_export.codegen.options import CodeOptions
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.render.options import LookOptions
@@ -28,7 +27,7 @@ def refit(
     Example: dtree-export refit tree.json loans.csv --cut 9 -o tree.json
     """
     check_one_stream(model, data)
-    old = api.load(model)
+    old = load_model(model, table, data)
     check_outputs(output, data, old, model, code=code, **replace)
     tree = old.refit(data, **edits, **table)
     deliver(tree, output, {**code, **look, **replace}, as_json=as_json, is_renewed=True)

@@ -7,7 +7,7 @@ from typer import Option
 from dtree_export import api
 from dtree_export.cli.deliver import AsJson, Outputs, check_outputs, deliver
 from dtree_export.cli.progress import progress_bar
-from dtree_export.cli.shared import DataPath, check_one_stream
+from dtree_export.cli.shared import DataPath, check_one_stream, load_model
 from dtree_export.codegen.options import CodeOptions
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.render.options import LookOptions
@@ -38,7 +38,7 @@ def train(
     Example: dtree-export train loans.csv --target repaid -o tree.json -o predict.py -o tree.png
     """
     check_one_stream(from_, data)
-    old = None if from_ is None else api.load(from_)
+    old = None if from_ is None else load_model(from_, table, data)
     check_outputs(output, data, old, from_, code=code, **replace)
     with progress_bar("Training") as progress:
         tree = api.train(data, from_=old, progress=progress, **training, **table)

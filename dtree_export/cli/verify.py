@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from dtree_export import api
 from dtree_export.cli.console import result
-from dtree_export.cli.shared import ModelPath, check_one_stream
+from dtree_export.cli.shared import ModelPath, check_one_stream, load_model
 from dtree_export.codegen.options import DialectOptions
 from dtree_export.tables.options import TableOptions
 
@@ -25,7 +24,7 @@ def verify(
     Example: dtree-export verify tree.json predict.py --data loans.csv
     """
     check_one_stream(model, code, data)
-    verdict = api.load(model).verify(code, data, **dialect, **table)
+    verdict = load_model(model, table, data).verify(code, data, **dialect, **table)
     result(str(verdict))
     if not verdict.ok:
         raise Exit(1)

@@ -8,6 +8,7 @@ from itertools import count, pairwise
 from dtree_export.model.cells import ANY_UNIT, CellRule
 from dtree_export.model.columns import Column, Value, as_text, tidy_number
 from dtree_export.model.conditions import any_other
+from dtree_export.model.rounding import shown
 from dtree_export.model.tree import Model
 from dtree_export.model.value_sets import CategorySet, Interval, ValueSet, contains, known
 
@@ -64,7 +65,8 @@ def _unseen_cell(column: Column) -> Value:
 
 def _number_in(span: Interval) -> int | float:
     if span.at_most < math.inf:
-        return tidy_number(span.at_most)
+        short = shown(span.at_most)
+        return tidy_number(short if contains(span, short) else span.at_most)
     if span.above == -math.inf:
         return 0
     step = 1 if abs(span.above) < 2**52 else abs(span.above)
@@ -87,6 +89,7 @@ def axes(old: Model, new: Model) -> dict[str, Axis]:
             one,
             blanks=max(one.blanks or 0, other.blanks or 0),
             shows_missing=one.shows_missing or other.shows_missing,
+            exact_thresholds=one.exact_thresholds | other.exact_thresholds,
         )
         markers = rules[0].missing_numbers ^ rules[1].missing_numbers
         if one.type == other.type == "category":

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from dtree_export.evaluate.scoring import Routed
 from dtree_export.model.columns import Column, as_text
+from dtree_export.model.conditions import condition, edge
 from dtree_export.model.figures import rounded
+from dtree_export.model.rounding import shown
 from dtree_export.model.splits import Split, Subset, Threshold
 from dtree_export.model.tree import Model
+from dtree_export.model.value_sets import Interval
 from dtree_export.support.arrays import Floats, Ints
 
 # Only so many splits get one, those with the most rows, so that a page stays small.
@@ -125,19 +128,24 @@ def _by_range(
     width = _round_width(max(high / _BINS - low / _BINS, max(-low, high) * 1e-9, 1e-300))
     if low == high or (width < 10 and (finite == finite.round()).all()):
         width = max(math.ceil(width), 1)
+    if abs(shown(anchor) - anchor) < width / 2:
+        anchor = shown(anchor)
     first = math.ceil(low / width - anchor / width) - 1
     last = math.ceil(high / width - anchor / width)
     if threshold is not None:
         first, last = min(first, -1), max(last, 1)
     largest = float(np.finfo(float).max)
     edges = [min(max(anchor + n * width, -largest), largest) for n in range(first, last + 1)]
-    texts = [as_text(x) if x == threshold else rounded(x, 10) for x in edges]
-    names = [f"{start} < {feature.name} <= {end}" for start, end in pairwise(texts)]
-    if len(names) > 1:
-        names[0], names[-1] = f"{feature.name} <= {texts[1]}", f"{feature.name} > {texts[-2]}"
+    worded = [float(rounded(x, 10)) for x in edges]
+    if threshold is not None:
+        edges[-first] = worded[-first] = threshold
+    lowest, highest = Interval(-math.inf, worded[1], False), Interval(worded[-2], math.inf, False)
+    spans = [Interval(start, end, False) for start, end in pairwise(worded)]
+    if len(spans) > 1:
+        spans[0], spans[-1] = lowest, highest
     below = None if threshold is None else -first
-    ends = f"≤ {texts[1]}", f"> {texts[-2]}"
-    empty = Distribution([Bin(name, {}) for name in names], ends, below)
+    ends = edge(feature, lowest), edge(feature, highest)
+    empty = Distribution([Bin(condition(feature, span), {}) for span in spans], ends, below)
     return np.searchsorted(edges[1:-1], numbers), empty
 
 

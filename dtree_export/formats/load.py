@@ -1,20 +1,75 @@
 """Finds out which form a saved tree is in, and loads it."""
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from dtree_export.errors import ModelError
+from dtree_export.errors import ModelError, OptionError, notice, option, option_name
 from dtree_export.formats.dtree.document import from_document
 from dtree_export.formats.dtree.plain_data import json_object
 from dtree_export.model.columns import Value
 from dtree_export.model.tree import MAX_DEPTH, MAX_FILE_BYTES, Model
+from dtree_export.support import files
+from dtree_export.support.formatting import named
 
 _DOCUMENT_KEYS = {"format", "target", "features", "tree"}
 
 
+def load_source(
+    source: files.PathLike | Mapping[Any, Any],
+    names: Sequence[str] | None = None,
+    *,
+    of_table: bool = False,
+) -> Model:
+    """Load a file, a dict or JSON text. `names` give a textbook tree its features' order.
+
+    With `of_table`, they are a table's columns too, and its reader judges those that do not fit.
+    """
+    if not isinstance(source, str | os.PathLike):
+        model = load_data(source, name := "The dict")
+    elif isinstance(source, str) and source.lstrip()[:1] == "{" and not os.path.lexists(source):
+        model = load_bytes(source.encode(), name := "The text")
+    else:
+        content = files.read_bytes(source, MAX_FILE_BYTES + 1)
+        model = load_bytes(content, name := files.display_name(source))
+    if names is not None:
+        with suppress(*[OptionError] * of_table):
+            return _named(model, names, name)
+    if not model.has_order:
+        found = ", ".join(map(repr, model.by_name)) or "none, as it is a single label"
+        hint = f" To give their order, use {option('names')}." * (len(model.features) > 1)
+        notice(f"{name} is a textbook tree. Its features: {found}.{hint}")
+    return model
+
+
+def _named(model: Model, names: Sequence[str], name: str) -> Model:
+    if not model.has_order:
+        from dtree_export.formats.textbook.order import in_order
+
+        return in_order(model, names, name)
+    if list(names) not in (list(model.by_name), model.source_columns, model.source_columns[:-1]):
+        raise OptionError(
+            f"{option_name('names')} is for a textbook tree. {name} has its own order of "
+            f"features: {named(list(model.by_name))}."
+        )
+    return model
+
+
 def load_bytes(content: bytes, name: str) -> Model:
     """Load a document, or a textbook tree as JSON, a printed Python dict or a pickle."""
+    try:
+        return _load_known(content, name)
+    except ModelError:
+        from dtree_export.formats.foreign import foreign_problem
+
+        if problem := foreign_problem(content, name):
+            raise ModelError(problem) from None
+        raise
+
+
+def _load_known(content: bytes, name: str) -> Model:
     if len(content) > MAX_FILE_BYTES:
         raise ModelError(f"{name} is past the limit of 64 MB for a tree.")
     if not content.strip():
@@ -32,6 +87,11 @@ def load_bytes(content: bytes, name: str) -> Model:
 
 def load_data(data: Any, name: str, *, from_json: bool = False) -> Model:
     """Load a document or a textbook tree from Python data."""
+    if hasattr(data, "fit") and hasattr(data, "predict"):
+        raise ModelError(
+            f"`load` takes a file, a dict or JSON text. For a {type(data).__name__}, "
+            "try `from_sklearn`."
+        )
     if not isinstance(data, Mapping | Value):
         raise ModelError(
             f"{name} is not a tree: it holds {type(data).__name__} data, not a JSON object."

@@ -56,6 +56,9 @@ class Column:
     # Whether conditions say where missing values go. `Model.by_name` sets it if training had
     # blanks, or if missing values somewhere take a branch other than the largest.
     shows_missing: bool = field(default=False, compare=False)
+    # The thresholds that conditions do not round, as another on their path would then look alike.
+    # `Model.by_name` sets these too.
+    exact_thresholds: frozenset[float] = field(default=frozenset(), compare=False)
 
     @property
     def kind(self) -> Kind:

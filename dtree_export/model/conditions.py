@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from dtree_export.model.columns import Column, Value, as_text
+from dtree_export.model.rounding import are_crowded, misleads, shown
 from dtree_export.model.value_sets import (
     Box,
     CategorySet,
@@ -61,7 +63,7 @@ def condition(feature: Column, value_set: ValueSet) -> str:
     if is_any_value(feature, value_set):
         return f"{name} is anything" if value_set.missing else f"{name} is not missing"
     text = (
-        _bounds(name, value_set)
+        _bounds(name, feature, value_set)
         if isinstance(value_set, Interval)
         else _membership(name, feature, value_set)
     )
@@ -77,17 +79,42 @@ def says_missing(feature: Column, value_set: ValueSet) -> bool:
     )
 
 
-def _bounds(name: str, value_set: Interval) -> str:
+def _bounds(name: str, feature: Column, value_set: Interval) -> str:
+    (over, least), (under, most) = _ends(feature, value_set)
     if value_set.at_most == math.inf:
-        return f"{name} > {as_text(value_set.above)}"
-    lower = "" if value_set.above == -math.inf else f"{as_text(value_set.above)} < "
-    return f"{lower}{name} <= {as_text(value_set.at_most)}"
+        return f"{name} {over} {least}"
+    lower = "" if value_set.above == -math.inf else f"{least} {over.replace('>', '<')} "
+    return f"{lower}{name} {under} {most}"
+
+
+def _ends(feature: Column | None, numbers: Interval) -> tuple[tuple[str, str], tuple[str, str]]:
+    """Return the sign and the number of an interval's lower end, and of its upper end."""
+    above, at_most = ends = numbers.above, numbers.at_most
+    exact = ends if are_crowded(*ends) else feature.exact_thresholds if feature else ()
+    least, most = (end if end in exact else shown(end) for end in ends)
+    return (
+        (">=" if least > above else ">", as_text(least)),
+        ("<" if most > at_most else "<=", as_text(most)),
+    )
+
+
+def for_value(feature: Column, value_set: ValueSet, value: Value | None) -> Column:
+    """Return the feature to word a set by, beside a value that rounding must not seem to move."""
+    if not isinstance(value_set, Interval) or not isinstance(value, float):
+        return feature
+    ends = [end for end in (value_set.above, value_set.at_most) if misleads(end, value)]
+    return in_full(feature, ends) if ends else feature
+
+
+def in_full(feature: Column, thresholds: Iterable[float]) -> Column:
+    """Return the feature to word a set by, so that these thresholds are not rounded."""
+    return replace(feature, exact_thresholds=feature.exact_thresholds.union(thresholds))
 
 
 def any_other(numbers: Interval) -> str:
     """Name the numbers of an interval as one more category, beside those that are declared."""
-    bounds = [f"> {as_text(numbers.above)}"] * (numbers.above > -math.inf)
-    bounds += [f"<= {as_text(numbers.at_most)}"] * (numbers.at_most < math.inf)
+    lower, upper = map(" ".join, _ends(None, numbers))
+    bounds = [lower] * (numbers.above > -math.inf) + [upper] * (numbers.at_most < math.inf)
     return f"any other {' & '.join(bounds)}".rstrip()
 
 
@@ -107,8 +134,10 @@ def edge(feature: Column, value_set: ValueSet) -> str:
     if is_any_value(feature, value_set):
         return "anything" if value_set.missing else "not missing"
     if isinstance(value_set, Interval):
-        is_upper = value_set.at_most == math.inf
-        text = f"> {as_text(value_set.above)}" if is_upper else f"≤ {as_text(value_set.at_most)}"
+        lower, upper = map(" ".join, _ends(feature, value_set))
+        text = (
+            lower.replace(">=", "≥") if value_set.at_most == math.inf else upper.replace("<=", "≤")
+        )
     else:
         negated, values = sides(feature, value_set)
         text = listing(values) or "unseen"

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Any, Literal, NamedTuple
 
 from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value
+from dtree_export.model.rounding import are_crowded
 from dtree_export.model.splits import Split, Threshold
 
 MAX_DEPTH = 256
@@ -99,6 +101,22 @@ def _routes_missing(node: Node) -> bool:
     return not own or any(child.stats.weight > own * (1 + 1e-9) for child in node.children)
 
 
+def _crowded_thresholds(root: Node) -> dict[str, set[float]]:
+    """Find each feature's thresholds that rounding would merge with another on the same path."""
+    found: dict[str, set[float]] = {}
+    path: list[Split | None] = []
+    for node, depth in walk(root):
+        path[depth:] = [split := node.split]
+        if not isinstance(split, Threshold):
+            continue
+        for above in path[:-1]:
+            if not isinstance(above, Threshold) or above.feature != split.feature:
+                continue
+            if are_crowded(above.threshold, split.threshold):
+                found.setdefault(split.feature, set()).update((above.threshold, split.threshold))
+    return found
+
+
 @dataclass(frozen=True)
 class Model:
     """All that a document says. No `Node` object may stand in two places of the tree."""
@@ -114,6 +132,8 @@ class Model:
     smoothing: float = 0
     # CURRENT, UNCHECKED, or the digest of other rules, which the counts were made for.
     counted: str | None = None
+    # False for nested dicts, whose features stand as they were met. It is not saved.
+    has_order: bool = field(default=True, compare=False)
 
     @property
     def is_regression(self) -> bool:
@@ -166,9 +186,13 @@ class Model:
     @cached_property
     def by_name(self) -> Mapping[str, Column]:
         routed = {node.split.feature for node in self.nodes if node.split and _routes_missing(node)}
+        pairs = (pair for own in self.thresholds.values() for pair in pairwise(own))
+        crowded = _crowded_thresholds(self.root) if any(starmap(are_crowded, pairs)) else {}
         return {
             feature.name: replace(
-                feature, shows_missing=bool(feature.blanks) or feature.name in routed
+                feature,
+                shows_missing=bool(feature.blanks) or feature.name in routed,
+                exact_thresholds=frozenset(crowded.get(feature.name, ())),
             )
             for feature in self.features
         }

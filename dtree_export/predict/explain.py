@@ -103,6 +103,9 @@ class Explainer:
             if (cause := _cause(feature, row[name])) != "value":
                 parts.append(_fact(name, row[name], cause))
                 continue
+            if (exact := conditions.for_value(feature, value_set, row[name])) is not feature:
+                parts.append(conditions.condition(exact, value_set._replace(missing=False)))
+                continue
             if (end, name) not in self._worded:
                 self._worded[end, name] = conditions.condition(
                     feature, value_set._replace(missing=False)
@@ -132,10 +135,13 @@ class Explainer:
         value = row[feature.name]
         if path not in self._conditions:
             self._conditions[path] = path.condition
+        condition = self._conditions[path]
+        if (exact := conditions.for_value(feature, path.value_set, value)) is not feature:
+            condition = conditions.condition(exact, path.value_set)
         return Step(
             feature.name,
             tidy_number(value) if isinstance(value, float) else value,
-            None if path.is_stop else self._conditions[path],
+            None if path.is_stop else condition,
             _cause(feature, value),
         )
 

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from polars.io.plugins import register_io_source
 
 from dtree_export.errors import OptionError, TableError, notice, option
-from dtree_export.model.columns import Column, Value, as_text
+from dtree_export.model.columns import as_text
 from dtree_export.model.interpreter import Unseen, require_probabilities
+from dtree_export.model.rounding import misled
 from dtree_export.model.tree import Model
 from dtree_export.predict.added_columns import added_names
 from dtree_export.predict.batch import Batch, Stream, open_stream, shares
@@ -153,14 +154,14 @@ def _explanations(
     explainer: Explainer,
     said: dict[object, str],
 ) -> pl.Series:
-    """Rows share a sentence if they stop at one node and have the same missing and unseen cells.
+    """Rows share a sentence if they stop at one node and have the same unusual cells.
 
     `said` keeps sentences from one batch to the next.
     """
     keys = {"": stops}
     for name, column in batch.columns.items():
         if isinstance(column, Numbers):
-            keys[name] = np.isnan(column.cells).astype(np.intp)
+            keys[name] = _number_keys(column.cells, model.thresholds.get(name, []))
         else:
             is_known = (column.codes >= 0) & (column.codes < len(model.by_name[name].values))
             keys[name] = np.where(is_known, 0, column.codes)
@@ -171,16 +172,25 @@ def _explanations(
     if len(said) > _SENTENCES_KEPT:
         said.clear()
     sentences = []
-    for stop, row in zip(stops[examples].tolist(), batch.checked(examples), strict=True):
-        odd = [(f.name, row[f.name]) for f in model.used if _is_odd(f, row[f.name])]
-        if (case := (stop, *odd)) not in said:
+    for at, row in zip(examples.tolist(), batch.checked(examples), strict=True):
+        odd = [(f.name, row[f.name]) for f in model.used if keys[f.name][at]]
+        if (case := (stops[at], *odd)) not in said:
             said[case] = explainer.sentence(row)
         sentences.append(said[case])
     return pl.Series(sentences, dtype=pl.String).gather(places)
 
 
-def _is_odd(feature: Column, value: Value | None) -> bool:
-    return value is None or (feature.type == "category" and value not in feature.positions)
+def _number_keys(cells: NDArray[np.float64], thresholds: list[float]) -> NDArray[np.intp]:
+    """Return 0 for a usual number and -1 for a missing one.
+
+    A number that a rounded threshold would seem to misplace is explained by the exact one. Those
+    get a key from 1, by where they lie among such spans.
+    """
+    keys = -np.isnan(cells).astype(np.intp)
+    if spans := [span for span in map(misled, thresholds) if span[0] < span[1]]:
+        started, ended = (np.sort(ends).searchsorted(cells) for ends in zip(*spans, strict=True))
+        return np.where(started > ended, started + ended, keys)
+    return keys
 
 
 def write_csv(

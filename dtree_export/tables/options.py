@@ -53,7 +53,20 @@ _kept = partial(Option, is_recorded=True)
 _Columns = Sequence[str | int] | None
 
 
-class TableOptions(TypedDict, total=False):
+class NameOptions(TypedDict, total=False):
+    """The one option that a table and a textbook tree share."""
+
+    names: Annotated[
+        Sequence[str] | None,
+        _kept(
+            "The columns' names in order, for a table or a textbook tree. "
+            "The target's may be left off.",
+            metavar="NAMES",
+        ),
+    ]
+
+
+class TableOptions(NameOptions, total=False):
     """How to read a table. An option that is absent or None is worked out from the table."""
 
     target: Annotated[
@@ -62,10 +75,6 @@ class TableOptions(TypedDict, total=False):
             "The column to predict: a name, or a number from 1. Default: the last.",
             metavar="COLUMN",
         ),
-    ]
-    names: Annotated[
-        Sequence[str] | None,
-        _kept("The columns' names. The target's may be left off.", metavar="NAMES"),
     ]
     header: Annotated[bool | None, _kept("Whether the first row holds names.", is_negatable=True)]
     separator: Annotated[

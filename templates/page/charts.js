@@ -114,9 +114,9 @@ function histogram(node, { bins, ends, below, hasMissing }) {
   chart.append(words(LEFT + step * (bins.length - hasMissing), 160, ends[1], "end"));
   if (hasMissing) chart.append(words(LEFT + WIDTH, 99, "missing", "end"));
   if (below !== null) {
-    const x = LEFT + step * below - 0.5, { atMost } = node.children.find((child) => "atMost" in child);
+    const x = LEFT + step * below - 0.5, { atMost, rounded } = node.children.find((child) => "atMost" in child);
     const anchor = x < 80 ? "start" : x > 250 ? "end" : "middle";
-    chart.append(stroke(x, 14, x, SHARES + 2, INK, { class: "threshold", "stroke-width": 1.5, ...DASHED }), words(x, 10, `≤ ${atMost}`, anchor, { class: "mark" }));
+    chart.append(stroke(x, 14, x, SHARES + 2, INK, { class: "threshold", "stroke-width": 1.5, ...DASHED }), words(x, 10, rounded?.edge ?? `≤ ${atMost}`, anchor, { class: "mark" }));
   }
   return chart;
 }

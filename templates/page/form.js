@@ -35,6 +35,9 @@ function stepText(node, next, cell) {
   const cause = cell === null ? "missing" : feature.values.length && cell === UNSEEN && "unseen";
   const fact = cause ? `${feature.name} is ${cause}` : `${feature.name} = ${feature.labels[cell]}`;
   if (!next) return `${fact}: no branch takes it, so this node answers`;
+  // A number between a threshold and its rounded form would seem to be on the wrong branch.
+  const isBetween = !cause && next.rounded && cell !== next.rounded.to && (cell < next.rounded.to) !== ("atMost" in next);
+  if (isBetween) return next.rounded.exact;
   return cause && fact !== next.condition ? `${fact}: goes with ${next.condition}` : next.condition;
 }
 

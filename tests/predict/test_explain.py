@@ -5,6 +5,7 @@ import pytest
 
 import dtree_export as dt
 from dtree_export.model.interpreter import answering_node, check_row, path
+from dtree_export.model.rounding import misleads
 from dtree_export.predict.explain import Explainer, Explanation, Step
 from tests import edited_trees as trees
 from tests.random_trees import random_row
@@ -84,7 +85,9 @@ def test_it_follows_the_interpreter_and_a_sentence_can_be_cached(seed):
         odd = [
             (f.name, row[f.name])
             for f in tree.model.used
-            if row[f.name] is None or (f.values and row[f.name] not in f.values)
+            if row[f.name] is None
+            or (f.values and row[f.name] not in f.values)
+            or any(misleads(x, row[f.name]) for x in tree.model.thresholds.get(f.name, ()))
         ]
         key = (id(answering_node(tree.model, row, "fallback")), *odd)
         assert sentences.setdefault(key, write(row)) == write(row) == found.rule

@@ -19,6 +19,7 @@ from dtree_export.render.picture.scene import lines, scene
 from dtree_export.render.pictures import render
 from dtree_export.support.formatting import visible
 from tests import edited_trees as trees
+from tests.model.test_rounding import EDGE, tree_at
 from tests.predict.test_untidy_cells import as_written, income_tree
 from tests.random_trees import random_document, random_row, untidy_row
 from tests.support import EXAMPLES, loans, need
@@ -129,6 +130,16 @@ def test_its_answers_equal_the_interpreters(visit):
         fields = [[typed(f, row[f.name]) for f in tree.model.used] for row in rows]
         expected = [shown_answer(tree, row) for row in rows]
         assert visit(tree).evaluate(ANSWER_EACH, fields) == expected
+
+
+def test_a_rounded_threshold_is_in_full_for_a_number_between_the_two(visit):
+    page = visit(tree_at(EDGE), data=[{"x": x, "y": "a"} for x in (1, 2, 3)])
+    for number, step in (("2.5", "x <= 2.5"), ("2.5000001", f"x <= {EDGE}"), ("3", "x > 2.5")):
+        page.evaluate(ANSWER_EACH, [[number]])
+        assert texts(page, "#steps li") == [step]
+    click(page, ".card >> nth=0")
+    assert texts(page, "#node .mark") == ["≤ 2.5"]
+    assert "2.50" not in page.locator("#node").text_content()
 
 
 def test_a_category_of_many_values_is_typed(visit):

@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from dtree_export.errors import ModelError, notice
+from dtree_export.errors import ModelError
 from dtree_export.formats.dtree.document import from_document
 from dtree_export.formats.dtree.plain_data import RepeatedKeys, scalar_fault
 from dtree_export.formats.dtree.schema import FORMAT
@@ -31,10 +31,7 @@ def from_textbook(data: Any, name: str, *, from_json: bool) -> Model:
     features = [reader.feature(feature, from_json) for feature in reader.features]
     target = reader.target()
     document = {"format": FORMAT, "target": target, "features": features, "tree": root}
-    model = from_document(document, name)
-    found = ", ".join(map(repr, model.by_name)) or "none, as it is a single label"
-    notice(f"{name} is a textbook tree. Its features: {found}.")
-    return model
+    return replace(from_document(document, name), has_order=False)
 
 
 @dataclass

@@ -16,9 +16,10 @@ from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.importance import ignored, importance
 from dtree_export.model.interpreter import Checked, Row
 from dtree_export.model.paths import NodePath, outline
+from dtree_export.model.rounding import shown
 from dtree_export.model.splits import Subset, Threshold
 from dtree_export.model.tree import Model
-from dtree_export.model.value_sets import CategorySet
+from dtree_export.model.value_sets import CategorySet, Interval
 from dtree_export.render.options import PictureOptions, chosen_colours
 from dtree_export.render.page.about import about
 from dtree_export.render.page.form import readers
@@ -180,6 +181,12 @@ def _branch(path: NodePath) -> dict[str, Any]:
     if isinstance(split, Threshold):
         parts["atMost"] = split.threshold if child == split.low else None
         parts["above"] = split.threshold if child == split.high else None
+        exact = conditions.condition(
+            conditions.in_full(path.feature, [split.threshold]), path.value_set
+        )
+        if exact != path.condition and child in (split.low, split.high):
+            side = conditions.edge(path.feature, Interval(at_most=split.threshold, missing=False))
+            parts["rounded"] = {"to": shown(split.threshold), "edge": side, "exact": exact}
     elif isinstance(split, Subset):
         parts["in"] = [path.feature.positions[value] for value in split.groups[child]] or None
         parts["other"] = child == split.other or None

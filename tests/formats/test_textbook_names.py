@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+import dtree_export as dt
+from tests.support import EXAMPLES, loans
+
+pytestmark = pytest.mark.filterwarnings("ignore::dtree_export.DtreeWarning")
+LENSES = ["age", "prescript", "astigmatic", "tearRate"]
+
+
+def test_a_round_trip_with_names_gives_a_list_row_its_answer():
+    # It splits on b first, and never on unused.
+    book = {"b": {0: "n", 1: {"a": {0: "m", 1: "y"}}}}
+    tree = dt.load(book, names=["a", "unused", "b"])
+    assert tree.features == ["a", "unused", "b"]
+    assert [tree.classify(row) for row in ([0, "x", 1], [1, "x", 0])] == ["m", "n"]
+    assert tree.predict([[0, "x", 1], [1, "x", 0]]) == ["m", "n"]
+    assert dt.load(tree.to_json()).classify([0, "x", 1]) == "m"
+    assert dt.load(tree.to_textbook(), names=tree.features) == tree
+    with pytest.warns(dt.DtreeWarning, match="features: 'b', 'a'. To give their order, use names="):
+        unordered = dt.load(tree.to_textbook())
+    assert unordered.classify({"a": 0, "b": 1}) == unordered.classify([1, 0]) == "m"
+
+
+@pytest.mark.parametrize(
+    ("source", "names", "message"),
+    [
+        ({"size": {0: "n"}}, ["sise", "b"], "lacks 'size'.*misspelt as 'sise'"),
+        ({"size": {0: "n"}}, ["size", "size"], "each name once"),
+        (loans(), ["income", "home"], "has its own order of features: 'home'"),
+    ],
+)
+def test_names_that_do_not_fit(source, names, message):
+    with pytest.raises(dt.OptionError, match=message):
+        dt.load(source, names=names)
+
+
+def test_the_same_names_serve_every_command(cli, save, tmp_path):
+    table = EXAMPLES / "lenses.txt"
+    save(repr(dt.train(table, names=LENSES).to_textbook()), "book.txt")
+    names = ["--names", ",".join(LENSES)]
+    assert not cli("export", "book.txt", *names, "-o", "book.json", "-o", "book.py").stderr
+    assert dt.load(tmp_path / "book.json").features == LENSES
+    cli("verify", "book.txt", "book.py", *names, "--data", table)
+    cli("diff", "book.txt", "book.json", *names)
+    row = json.dumps(["young", "myope", "yes", "normal"])
+    cli("plot", "book.txt", *names, "--row", row, "-o", "book.svg")
+    assert "hard" in (tmp_path / "book.svg").read_text().partition("The marked row gets")[2][:20]
+    with_target = ["--names", ",".join([*LENSES, "lenses"]), "--target", "lenses"]
+    cli("refit", "book.txt", table, *with_target, "-o", "refitted.json")
+    assert dt.load(tmp_path / "refitted.json").features == LENSES
