@@ -14,6 +14,7 @@ SUFFIXES = {
     ".rs": "rust",
     ".sql": "sql",
     ".xlsx": "xlsx",
+    ".pmml": "pmml",
 }
 # The other languages that a suffix suits, which `to` must name.
 ALSO_SUITS = {".js": ("commonjs", "browser")}
