@@ -13,7 +13,7 @@ from dtree_export.model.interpreter import Unseen
 from dtree_export.model.tree import MAX_CLASSES, Model
 from dtree_export.predict.batch import open_stream
 from dtree_export.predict.router import Router
-from dtree_export.support.arrays import Flags, Ints
+from dtree_export.support.arrays import Flags, Floats, Ints
 from dtree_export.support.formatting import counted
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.options import TableOptions
@@ -34,45 +34,73 @@ class LabelledRows:
         options: TableOptions,
         weight: str | int | None,
     ) -> None:
-        self._model, self._weight = model, weight
+        self._model = model
         self._opening = open_stream(model, data, unseen, options, labels=True, weight=weight)
-        self.labels = dict(model.target.positions)
+        self._usable = UsableRows(model, "", weight)
+        self.labels = self._usable.labels
         self.names: list[str] = []
 
     def __iter__(self) -> Iterator[tuple[Ints, Table]]:
-        router, rows, answered, used = Router(self._model), 0, 0, 0
+        router = Router(self._model)
         with self._opening as stream:
-            name, self.names = stream.source.name, stream.names
+            self._usable.name, self.names = stream.source.name, stream.names
             for _, batch in stream.batches:
                 assert batch.labels is not None
-                truth, kept = self._truth(batch.labels, name)
-                rows, answered = rows + batch.rows, answered + int(kept.sum())
-                if (weights := batch.weights) is not None:
-                    if not (np.isfinite(weights) & (weights >= 0))[kept].all():
-                        where = "braces" if self._weight is None else repr(self._weight)
-                        raise TableError(
-                            f"{name}: each weight in {where} must be a number, 0 or more."
-                        )
-                    kept &= weights > 0
+                truth, kept = self._usable.sift(batch.labels, batch.weights)
                 if kept.any():
-                    used += int(kept.sum())
                     stops = router.route(batch.columns, batch.rows)[kept]
-                    yield stops, Table(tuple(batch.columns.values()), truth, weights).where(kept)
+                    table = Table(tuple(batch.columns.values()), truth, batch.weights)
+                    yield stops, table.where(kept)
+        self._usable.report()
+
+
+class UsableRows:
+    """Tells which rows of the table `name` have a true answer and some weight."""
+
+    def __init__(self, model: Model, name: str, weight: str | int | None) -> None:
+        self._model, self.name, self._weight = model, name, weight
+        self.labels = dict(model.target.positions)
+        self._rows = self._answered = self._used = 0
+
+    def sift(
+        self, labels: TypedColumn, weights: Floats | None, rows: Ints | None = None
+    ) -> tuple[TypedColumn, Flags]:
+        """Return the true answers, and which lines to keep. A line may stand for some `rows`."""
+
+        def total(lines: Flags) -> int:
+            return int(lines.sum() if rows is None else rows[lines].sum())
+
+        truth, kept = self._truth(labels)
+        self._rows += len(kept) if rows is None else int(rows.sum())
+        self._answered += total(kept)
+        if weights is not None:
+            if not (np.isfinite(weights) & (weights >= 0))[kept].all():
+                where = "braces" if self._weight is None else repr(self._weight)
+                raise TableError(
+                    f"{self.name}: each weight in {where} must be a number, 0 or more."
+                )
+            kept &= weights > 0
+        self._used += total(kept)
+        return truth, kept
+
+    def report(self) -> None:
+        """Tell how many rows were left out, and refuse a table in which all were."""
+        rows, answered, used = self._rows, self._answered, self._used
         if not used:
             target = self._model.target.name
             wanted = "a weight above 0" if answered else f"a true answer in {target!r}"
-            raise TableError(f"{name} has no row with {wanted}.")
+            raise TableError(f"{self.name} has no row with {wanted}.")
         for number, why in ((rows - answered, "with no target"), (answered - used, "of weight 0")):
             if number:
                 notice(f"Left out {counted(number, 'row')} {why}.")
 
-    def _truth(self, labels: TypedColumn, name: str) -> tuple[TypedColumn, Flags]:
-        truth, known = true_answers(labels, self.labels, name)
+    def _truth(self, labels: TypedColumn) -> tuple[TypedColumn, Flags]:
+        truth, known = true_answers(labels, self.labels, self.name)
         if not isinstance(labels, Numbers):
             return Categories(labels.name, truth, tuple(self.labels)), known
         if np.isinf(truth).any():
             raise TableError(
-                f"{name}: a true answer in {labels.name!r} is infinite. Mend or remove it."
+                f"{self.name}: a true answer in {labels.name!r} is infinite. Mend or remove it."
             )
         return labels, known
 

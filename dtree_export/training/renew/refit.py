@@ -122,4 +122,4 @@ def _with_splits(
     digest.add(table)
     tips = [child for pin in pins.values() for child in pin.children]
     model = grown_below(learner, grower, grafted(base, pins), tips)
-    return training.recounted(model) if isinstance(training, SampledTraining) else model
+    return training.recounted(model, base.root) if isinstance(training, SampledTraining) else model

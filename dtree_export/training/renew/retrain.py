@@ -93,7 +93,8 @@ def _renewed(
             cut = replace(cut, root=review(learner, grower, cut, age, doomed, rates))
         # Repairs that are each within the constraints may still cross one another.
         grower, built = counted_in(grower, _lawful(cut, grower, options).root)
-    model = with_own_work(old, sampled.recounted(built.model) if sampled else built.model)
+    model = sampled.recounted(built.model, base.root) if sampled else built.model
+    model = with_own_work(old, model)
     check_constraints(model, options)
     if model.splits == old.splits and not changed:
         training.record = with_age(training.record, old)

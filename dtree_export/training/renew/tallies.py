@@ -164,7 +164,9 @@ class MeanTally:
         """Score a tree on these rows. Means and variances tell all but the absolute error."""
         scores = score([Routed(model, answering, self._stops, (), self._numbers, self._weights)])
         rows = int(self._rows.sum())
-        return replace(scores, rows=rows, mae=None, is_weighted=bool(self._weights.sum() != rows))
+        return replace(
+            scores, rows=rows, mae=None, is_weighted=not math.isclose(self._weights.sum(), rows)
+        )
 
 
 def no_known_class(name: str, target: Column) -> TableError:

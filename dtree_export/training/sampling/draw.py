@@ -43,13 +43,7 @@ def draw(reading: Reading, options: Mapping[str, Any]) -> Drawn:
     is_drawn = picker.is_drawn.take(places)
     places = places[is_drawn]
     held_out = picker.is_held.take(places) if share else None
-    if not len(places):
-        raise OptionError(f"{option('sample', size)} draws no row that can be used. Raise it.")
-    if held_out is not None and (held_out.all() or not held_out.any()):
-        raise OptionError(
-            f"{option('holdout', share)} of a sample of {counted(len(places), 'row')} leaves none "
-            f"to {'train on' if held_out.any() else 'score'}."
-        )
+    check_drawn(len(places), held_out, size, share)
 
     def counted_chunks(places: Sequence[int]) -> Iterator[Chunk]:
         if not share:
@@ -70,6 +64,17 @@ def draw(reading: Reading, options: Mapping[str, Any]) -> Drawn:
         held_out=held_out,
         task=strata.settled.task,
     )
+
+
+def check_drawn(rows: int, held_out: Flags | None, size: int, share: float | None) -> None:
+    """Refuse a sample that leaves no row to train on, or none to score."""
+    if not rows:
+        raise OptionError(f"{option('sample', size)} draws no row that can be used. Raise it.")
+    if held_out is not None and (held_out.all() or not held_out.any()):
+        raise OptionError(
+            f"{option('holdout', share)} of a sample of {counted(rows, 'row')} leaves none "
+            f"to {'train on' if held_out.any() else 'score'}."
+        )
 
 
 class _Picker:

@@ -1,7 +1,7 @@
 """Trains on a sample that has been drawn, wherever its table is, and then counts every row."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from dtree_export.training.fit import Training
 from dtree_export.training.grow.grower import Grower
 from dtree_export.training.options import TaskName
 from dtree_export.training.renew.constraints import splits_to_cut
-from dtree_export.training.renew.edits import holds_pin, with_cuts
+from dtree_export.training.renew.edits import counterparts, holds_pin, with_cuts
 from dtree_export.training.renew.recount import Counts
 from dtree_export.training.report.result import Report
 from dtree_export.training.report.summary import describe_counted
@@ -76,7 +76,7 @@ class SampledTraining(Training):
         settled |= {"algorithm": "compact"} if options.get("algorithm", "auto") == "auto" else {}
         super().__init__(table, {**options, **settled}, progress)
         self._fit_learner_to_sample()
-        self.cuts_idle_splits = False
+        self._cuts_idle_splits = False
 
     def _fit_learner_to_sample(self) -> None:
         drawn, learner = self._drawn, self.learner
@@ -106,20 +106,23 @@ class SampledTraining(Training):
     def rows_stood_for(self) -> float:
         return float(self._drawn.stands_for.take(self.grower.rows).sum())
 
-    def recounted(self, grown: Model) -> Model:
-        """Count the whole table in a tree, and cut what those figures show to be wrong."""
+    def recounted(self, grown: Model, start: Node) -> Model:
+        """Count the whole table in a tree, and cut what those figures show to be wrong.
+
+        Only a constraint cuts a split that the tree has kept from its `start`.
+        """
         # Without the sample's own counts, the table is not checked for drift from them.
         counts = Counts(replace(grown, root=grown.root._replace(stats=Stats())), self._options)
         self._drawn.count(counts)
         model = counts.renewed()
         model = replace(model, features=tuple(_opened(x, counts) for x in model.features))
-        while cuts := self._unfit_splits(model) or splits_to_cut(model, self._options):
+        while cuts := self._unfit_splits(model, start) or splits_to_cut(model, self._options):
             model = with_cuts(model, cuts)
         self._scores, self._cut = counts.scores(model), len(grown.splits) - len(model.splits)
         self.record["rows"] = model.root.stats.size
         return model
 
-    def _unfit_splits(self, model: Model) -> set[int]:
+    def _unfit_splits(self, model: Model, start: Node) -> set[int]:
         """Return the splits that `min_leaf` or the goal of labels would not have let stand."""
         least = self._options.get("min_leaf", 0)
 
@@ -127,29 +130,26 @@ class SampledTraining(Training):
             if any(0 < (child.stats.size or 0) < least for child in node.children):
                 return True
             below = (each.prediction for each, _ in walk(node))
-            return self.cuts_idle_splits and all(label == node.prediction for label in below)
+            return self._cuts_idle_splits and all(label == node.prediction for label in below)
 
+        kept = (node for _, node, is_alike in counterparts(start, model.root) if is_alike)
         splits = (node for node in model.nodes if node.children and is_unfit(node))
-        return set(map(model.number, splits)) - holds_pin(model)
-
-    def finished(
-        self, grower: Grower, built: BuiltTree, remarks: Sequence[str] = (), may_fold: bool = False
-    ) -> tuple[Model, Report]:
-        """`built` has a tree that is `recounted`."""
-        return super().finished(grower, built, remarks)
+        return set(map(model.number, splits)) - set(map(model.number, kept)) - holds_pin(model)
 
     def fitted(self) -> tuple[Model, Report]:
         """Grow a tree afresh, and return it with its report."""
         learner, grower = self.learner, self.grower
-        self.cuts_idle_splits = learner.goal == "label" and bool(learner.task.smoothing)
+        self._cuts_idle_splits = learner.goal == "label" and bool(learner.task.smoothing)
         built = learner.learn(grower)
-        model, report = self.finished(grower, built._replace(model=self.recounted(built.model)))
+        model = self.recounted(built.model, grower.start.model.root)
+        model, report = self.finished(grower, built._replace(model=model))
         if self._options["trace"]:
             head = "These are the sample's rows, each weighed by the rows that it stands for."
             report = report._replace(trace=f"{head}\n\n{trace(grower, built)}")
         return model, report
 
     def summary(self, grower: Grower, built: BuiltTree, honest: Mapping[str, Evaluation]) -> str:
+        """`built` has the tree that was last `recounted`."""
         text = f"Grown on a sample of {counted(len(grower.rows), 'row')}"
         if not self._is_even:
             rates = self.rates
