@@ -39,6 +39,8 @@ class Form(NamedTuple):
     environment: dict[str, str]
     # The most rows of each table to run, spread evenly through it.
     most_rows: int = sys.maxsize
+    # The most leaves times classes for which the code has probabilities.
+    most_shares: int = sys.maxsize
 
 
 def forms() -> dict[str, Form]:
@@ -50,8 +52,8 @@ def forms() -> dict[str, Form]:
             found[f"{language}-bare"] = Form(language, {"bare": True}, {})
     # One process holds all the trees, which its usual heap cannot.
     found["micropython"] = Form("python", {"bare": True}, {"PYTHON": "micropython -X heapsize=64M"})
-    # A simulated chip takes its rows from flash, a few hundred to each link.
-    found["avr"] = Form("c", {"bare": True}, {"CC": "avr-gcc"}, most_rows=300)
+    # A simulated chip has 128 KB of flash, for the code and for a few hundred rows at a time.
+    found["avr"] = Form("c", {"bare": True}, {"CC": "avr-gcc"}, most_rows=300, most_shares=1000)
     for dialect in DIALECTS:
         found[dialect] = Form("sql", {"dialect": dialect}, {})
         found[f"{dialect}-select"] = Form("sql", {"dialect": dialect, "table": "t"}, {})
@@ -74,7 +76,8 @@ def train_all(folder: Path, names: list[str]) -> Iterator[Trained]:
 def job(tree: dt.Tree, rows: list[TableRow], form: Form, name: str) -> Job:
     """The code has every function that its form can have."""
     has_extras = form.language != "sql" or "table" in form.options
-    wanted = {"name": name, "proba": has_extras and bool(tree.classes), "leaf": has_extras}
+    has_room = 0 < tree.leaves * len(tree.classes) <= form.most_shares
+    wanted = {"name": name, "proba": has_extras and has_room, "leaf": has_extras}
     options = {key: x for key, x in wanted.items() if key in honoured(form.language)}
     options |= form.options
     emitter = prepared(tree.model, form.language, options)

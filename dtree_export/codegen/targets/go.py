@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from statistics import mode
 from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen.header import Settings
@@ -115,7 +114,7 @@ class Emitter(PascalCaseEmitter):
                 )
         # A file that is exported again keeps the package by which others import it.
         packages = packages or [own.package for own in [_source(path)] if own]
-        found = mode(packages) if packages else _as_package(path.parent.name)
+        found = max(packages, key=packages.count) if packages else _as_package(path.parent.name)
         self.package = self.options.package or found or self.package
 
     def string(self, text: str) -> str:

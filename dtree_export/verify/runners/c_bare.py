@@ -13,8 +13,8 @@ from dtree_export.verify.runners.c import compiler
 
 # The Uno's instruction set, with room for a driver and its rows beside the tree.
 _CHIP = "atmega1284p"
-# An AVR's largest array has 32,767 bytes.
-_BATCH_BYTES = 24_000
+# This leaves most of an Uno's 32 KB for the code.
+_BATCH_BYTES = 12_000
 
 
 class Runner(EnumRunner):
@@ -57,7 +57,7 @@ class Runner(EnumRunner):
         chip = chips[-1] if chips else _CHIP
         command = [self.compiler[0], "-Os", *[f"-mmcu={chip}"] * (not chips), *self.compiler[1:]]
         self.call([*command, "-c", self._driver([job])])
-        for batch in _batches(self.lines(0, job), _BATCH_BYTES // (3 if chips else 1)):
+        for batch in _batches(self.lines(0, job)):
             rows = (
                 "#include <avr/pgmspace.h>\nextern const char dtree_rows[] PROGMEM;\n"
                 f"const char dtree_rows[] PROGMEM = {json.dumps(batch)};\n"
@@ -71,10 +71,10 @@ class Runner(EnumRunner):
             yield sent.replace(";", "\n")
 
 
-def _batches(lines: Iterator[str], size: int) -> Iterator[str]:
+def _batches(lines: Iterator[str]) -> Iterator[str]:
     batch = ""
     for line in lines:
-        if batch and len(batch) + len(line) > size:
+        if batch and len(batch) + len(line) > _BATCH_BYTES:
             yield batch
             batch = ""
         batch += line
