@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,8 @@ from dtree_export.support import files
 from dtree_export.support.formatting import named
 
 _DOCUMENT_KEYS = {"format", "target", "features", "tree"}
+# A tag after blanks, or after the byte order mark and the zeros of any Unicode encoding.
+_XML = re.compile(rb"[\s\0\xbb\xbf\xef\xfe\xff]*+<")
 
 
 def load_source(
@@ -58,7 +61,7 @@ def _named(model: Model, names: Sequence[str], name: str) -> Model:
 
 
 def load_bytes(content: bytes, name: str) -> Model:
-    """Load a document, or a textbook tree as JSON, a printed Python dict or a pickle."""
+    """Load a document, PMML, or a textbook tree as JSON, a printed Python dict or a pickle."""
     try:
         return _load_known(content, name)
     except ModelError:
@@ -74,6 +77,10 @@ def _load_known(content: bytes, name: str) -> Model:
         raise ModelError(f"{name} is past the limit of 64 MB for a tree.")
     if not content.strip():
         raise ModelError(f"{name} is empty. Make a tree with `dtree-export train`.")
+    if _XML.match(content):
+        from dtree_export.formats.pmml.reader import from_pmml
+
+        return from_pmml(content, name)
     try:
         data = json.loads(content, object_pairs_hook=json_object)
     except RecursionError:

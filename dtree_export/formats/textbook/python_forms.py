@@ -31,7 +31,7 @@ def read_python_form(content: bytes, name: str, json_error: ValueError) -> Any:
     text = content.decode(json.detect_encoding(content), errors="replace").strip()
     if not text.startswith("{"):
         raise ModelError(
-            f"{name} is not a tree: it is not JSON, a printed dict or a pickle. "
+            f"{name} is not a tree: it is not JSON, PMML, a printed dict or a pickle. "
             "To make a tree from a table, use `dtree-export train`."
         )
     if isinstance(json_error, UnicodeError):
