@@ -56,10 +56,11 @@ def _vote_of(first: str, below: Sequence[str]) -> str:
         return "word recurs"
     if figures(below):
         return "heads numbers"
-    seen = {fold(cell) for cell in set(below) if not is_blank(cell)}
+    filled = {cell: rows for cell, rows in Counter(below).items() if not is_blank(cell)}
+    seen = set(map(fold, filled))
     if fold(first) in seen:
         return "word recurs"
-    return "misfit" if len(seen) < sum(not is_blank(cell) for cell in below) else "no evidence"
+    return "misfit" if len(seen) < sum(filled.values()) else "no evidence"
 
 
 def votes(rows: Rows) -> Counter[str]:

@@ -29,7 +29,8 @@ class Record(NamedTuple):
 def records(text: str, separator: str, name: str | None, start: int = 1) -> Iterator[Record]:
     """Yield each row. Given the file's `name`, refuse a quote that is out of place."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    lines: Iterator[str] = io.StringIO(text, newline="")
+    # `StringIO` would first widen all the text, of which few lines may be wanted.
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     spaced = separator == " " or f'{separator} "' in text
@@ -49,7 +50,7 @@ def records(text: str, separator: str, name: str | None, start: int = 1) -> Iter
 def first_rows(text: str, separator: str, most: int) -> list[Record]:
     """Return the first rows that are not blank, with their cells trimmed."""
     trimmed = (
-        row._replace(cells=[cell.strip() for cell in row.cells])
+        Record(row.line, row.end, list(map(str.strip, row.cells)))
         for row in records(text, separator, None)
     )
     return list(islice((row for row in trimmed if any(row.cells)), most))
