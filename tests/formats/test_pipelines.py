@@ -88,7 +88,9 @@ def test_a_frame_of_32_bit_floats(steps, options):
 def test_an_array_with_selected_columns():
     array = FRAME[["eggs", "mass", "stamp", "price"]].to_numpy()
     for selector in (SelectKBest(k=2), RFE(DecisionTreeClassifier(random_state=0))):
-        fitted = tree_after(SimpleImputer(), selector).fit(array, HIGH)
+        fitted = tree_after(make_pipeline("passthrough", SimpleImputer(), selector)).fit(
+            array, HIGH
+        )
         tree = dt.from_sklearn(fitted)
         assert tree.features == [f"col{at + 1}" for at in selector.get_support(indices=True)]
         assert tree.predict(array) == fitted.predict(array).tolist()
@@ -195,7 +197,7 @@ NONE_AND_NAN = np.array([["a"], [None], [np.nan]], object)
         (after(PCA()), "PCA"),
         (after(KNNImputer()), "KNNImputer"),
         (after(pre.Normalizer()), "Normalizer"),
-        (after(Scaler()), "Scaler"),
+        (after(Scaler()), "tests's Scaler"),
         (after(pre.FunctionTransformer(np.square)), r"FunctionTransformer\(square\)"),
         (after(pre.KBinsDiscretizer(2)), 'encode="onehot"'),
         (after(pre.StandardScaler(), pre.OneHotEncoder()), "after it is scaled"),

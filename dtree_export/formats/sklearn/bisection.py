@@ -40,7 +40,7 @@ def last_low(bounds: Iterable[Bound]) -> dict[Bound, float]:
     if not sought:
         return {}
     parts = np.uint64(np.clip(_PROBES_IN_A_ROUND // len(sought), 4, 256))
-    rows = np.arange(len(sought))
+    rows, are_low = np.arange(len(sought)), _Trial(sought)
     low: Ranks = np.full(len(rows), _ZERO - _INFINITY)
     high: Ranks = np.full(len(rows), _ZERO + _INFINITY)
     while (high - low > 1).any():
@@ -49,40 +49,49 @@ def last_low(bounds: Iterable[Bound]) -> dict[Bound, float]:
         ranks += low[:, None]
         ranks = np.minimum(ranks, high[:, None])  # (bounds, parts + 1), from `low` to `high`
         is_low = ranks < high[:, None]
-        is_low[:, 1:-1] &= _are_low(sought, _doubles(ranks[:, 1:-1]))
+        is_low[:, 1:-1] &= are_low(_doubles(ranks[:, 1:-1]))
         first_high = is_low.argmin(axis=1)
         low, high = ranks[rows, first_high - 1], ranks[rows, first_high]
-    _check_rising(sought, low)
+    _check_rising(sought, low, are_low)
     return dict(zip(sought, _doubles(low).tolist(), strict=True))
 
 
-def _are_low(bounds: list[Bound], tried: Floats) -> Flags:
-    """Try a row of doubles against each bound."""
-    of_raw: dict[Raw, list[int]] = {}
-    for index, (flow, _) in enumerate(bounds):
-        of_raw.setdefault(flow.raw, []).append(index)
-    probes = {raw: tried[own].ravel() for raw, own in of_raw.items()}
-    outcomes = probe({flow for flow, _ in bounds}, probes, are_present=True)
-    is_low = np.empty(tried.shape, bool)
-    for own in of_raw.values():
-        for turn, index in enumerate(own):
-            flow, at_most = bounds[index]
+class _Trial:
+    """Tries a row of doubles against each bound, and tells which of them are low."""
+
+    def __init__(self, bounds: list[Bound]) -> None:
+        self._of_raw: dict[Raw, list[int]] = {}
+        # For each flow: its bounds, and their turns among those of its raw column.
+        self._of_flow: dict[Flow, tuple[list[int], list[int]]] = {}
+        for index, (flow, _) in enumerate(bounds):
+            shared = self._of_raw.setdefault(flow.raw, [])
+            own, turns = self._of_flow.setdefault(flow, ([], []))
+            own.append(index)
+            turns.append(len(shared))
+            shared.append(index)
+        # None becomes NaN, which no number is at most.
+        self._at_most = np.array([at_most for _, at_most in bounds], float)[:, None]
+
+    def __call__(self, tried: Floats) -> Flags:
+        probes = {raw: tried[own].ravel() for raw, own in self._of_raw.items()}
+        is_low = np.empty(tried.shape, bool)
+        for flow, outcome in probe(self._of_flow, probes, are_present=True).items():
+            own, turns = self._of_flow[flow]
             cells, is_refused, is_undefined = (
-                each.reshape(len(own), -1)[turn] for each in outcomes[flow]
+                x.reshape(-1, tried.shape[1])[turns] for x in outcome
             )
-            is_below = at_most is not None and cells.astype(float) <= at_most
-            is_low[index] = is_refused | is_undefined | is_below
-    return is_low
+            is_low[own] = is_refused | is_undefined | (cells.astype(float) <= self._at_most[own])
+        return is_low
 
 
-def _check_rising(bounds: list[Bound], lasts: Ranks) -> None:
+def _check_rising(bounds: list[Bound], lasts: Ranks, are_low: _Trial) -> None:
     """Rounding can make a rising function fall for a few doubles, and no threshold says that."""
     ranks: Ranks = np.add.outer(
         lasts - _NEIGHBOURS, np.arange(2 * _NEIGHBOURS + 1, dtype=np.uint64)
     )
     tried = _doubles(ranks)
     is_finite = np.isfinite(tried)
-    is_low = _are_low(bounds, np.where(is_finite, tried, 0))
+    is_low = are_low(np.where(is_finite, tried, 0))
     is_wrong = is_finite & (is_low != (ranks <= lasts[:, None]))
     if is_wrong.any():
         index = is_wrong.any(axis=1).argmax()

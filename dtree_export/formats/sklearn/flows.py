@@ -56,8 +56,17 @@ class Stage:
     # The number that it takes for missing, such as -999.
     marker: float | None = None
 
-    def run(self, matrix: Cells) -> Any:
-        result = self.transform(sparse.csr_matrix(matrix) if self.is_sparse else matrix)
+    def run(self, columns: Mapping[int, Cells], rows: int) -> Any:
+        """Transform a matrix that has these columns and, elsewhere, the filler or zeros."""
+        places = list(columns)
+        matrix = np.tile(self.filler[places] if self.is_sparse else self.filler, (rows, 1))
+        for at, (place, cells) in enumerate(columns.items()):
+            matrix[: len(cells), at if self.is_sparse else place] = cells
+        if self.is_sparse:
+            held = sparse.coo_matrix(matrix)
+            where = held.row, np.array(places, int)[held.col]
+            matrix = sparse.csr_matrix((held.data, where), (rows, len(self.filler)))
+        result = self.transform(matrix)
         return result.tocsc() if sparse.issparse(result) else result
 
 
@@ -128,14 +137,12 @@ def _run(
 ) -> dict[Flow, Outcome]:
     given = {place: _accepted(stage, place, x, are_present) for place, x in inputs.items()}
     rows = max(len(each.cells) for each in given.values())
-    at_once = max(_MOST_CELLS // max(len(stage.filler), stage.outputs), 1)
+    width = len(given) if stage.is_sparse else max(len(stage.filler), stage.outputs)
+    at_once = max(_MOST_CELLS // width, 1)
     parts = []
     for start in range(0, rows, at_once):
-        matrix = np.tile(stage.filler, (min(at_once, rows - start), 1))
-        for place, each in given.items():
-            cells = each.cells[start : start + at_once]
-            matrix[: len(cells), place] = cells
-        wanted = stage.run(matrix)[:, [flow.place_out for flow in flows]]
+        columns = {place: each.cells[start : start + at_once] for place, each in given.items()}
+        wanted = stage.run(columns, min(at_once, rows - start))[:, [x.place_out for x in flows]]
         parts.append(wanted.toarray() if sparse.issparse(wanted) else wanted)
     outcomes = {}
     for flow, cells in zip(flows, np.concatenate(parts).T, strict=True):

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,7 +119,8 @@ def _unknown(cells: list[Any]) -> Any:
 
 
 def _given(model: Model, name: str, outcome: Outcome, count: int) -> Kinds:
-    read = model.rules[name].read
+    # A one-hot column has two values, however many categories there are.
+    read = lru_cache(typed=True)(model.rules[name].read)
     pairs = zip(outcome.cells.tolist(), outcome.is_refused.tolist(), strict=True)
     values = [REFUSED if is_refused else read(cell) for cell, is_refused in pairs]
     return Kinds(values[:count], values[count:-1], values[-1])

@@ -22,3 +22,10 @@ def refuse_unfitted(step: object) -> NoReturn:
 def is_stock(step: object, base: type) -> bool:
     """Tell whether it is one of scikit-learn's own classes. A user's subclass may do anything."""
     return isinstance(step, base) and type(step).__module__.startswith("sklearn.")
+
+
+def class_name(step: object) -> str:
+    """Name a class. Another library's has its package too, as it may be called Pipeline."""
+    package = type(step).__module__.partition(".")[0]
+    is_plain = package in ("sklearn", "builtins", "__main__")
+    return type(step).__name__ if is_plain else f"{package}'s {type(step).__name__}"

@@ -17,7 +17,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from dtree_export.formats.sklearn.flows import Cells, Flow, Raw, Stage
-from dtree_export.formats.sklearn.refusal import NOT_NEEDED, is_stock, refuse, refuse_unfitted
+from dtree_export.formats.sklearn.refusal import (
+    NOT_NEEDED,
+    class_name,
+    is_stock,
+    refuse,
+    refuse_unfitted,
+)
 from dtree_export.model.cells import plain
 from dtree_export.support.arrays import Flags
 
@@ -59,7 +65,7 @@ def follow(step: Any, flows: list[Flow]) -> list[Flow]:
     if is_stock(step, SelectorMixin):
         return _selected(step, flows)
     if kind not in (ColumnTransformer, SimpleImputer, *_ENCODERS, *_RISING):
-        refuse(kind.__name__)
+        refuse(class_name(step))
     if not hasattr(step, "n_features_in_"):
         refuse_unfitted(step)
     if kind is ColumnTransformer:
@@ -105,7 +111,7 @@ def _side_by_side(step: Any, flows: list[Flow]) -> list[Flow]:
 
 def _outputs(stage: Stage, flows: list[Flow], owners: Iterable[int]) -> list[Flow]:
     """Return a stage's flows, given the input behind each. They are of their inputs' kinds."""
-    sample = stage.run(stage.filler[None].copy())
+    sample = stage.run({}, 1)
     stage = replace(stage, outputs=sample.shape[1])
     shared = {"dtype": sample.dtype, "is_sparse": sparse.issparse(sample), "stage": stage}
     return [

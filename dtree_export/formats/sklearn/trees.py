@@ -9,7 +9,7 @@ from sklearn.ensemble import BaseEnsemble
 
 from dtree_export.formats.sklearn.flows import Flow
 from dtree_export.formats.sklearn.raw_features import as_value
-from dtree_export.formats.sklearn.refusal import refuse, refuse_unfitted
+from dtree_export.formats.sklearn.refusal import class_name, refuse, refuse_unfitted
 from dtree_export.formats.sklearn.steps import follow
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
@@ -40,7 +40,7 @@ def check_estimator(estimator: Any) -> None:
             "For one tree that imitates it, use `train` on a table of its predictions.",
         )
     if type(estimator) not in _TREES and not is_ours(estimator):
-        refuse(name)
+        refuse(class_name(estimator))
     if not hasattr(estimator, "tree_"):
         refuse_unfitted(estimator)
     if is_ours(estimator):

@@ -1,5 +1,6 @@
 """Takes a fitted model apart into its transformers, its tree and its decision threshold."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -27,13 +28,21 @@ class Parts(NamedTuple):
     cutoff: Cutoff | None
 
 
+def _flattened(named_steps: list[tuple[str, Any]]) -> Iterator[Any]:
+    for _, step in named_steps:
+        if type(step) is Pipeline:
+            yield from _flattened(step.steps)
+        elif not is_passthrough(step):
+            yield step
+
+
 def unwrapped(fitted: Any) -> Parts:
     steps: list[Any] = []
     cutoffs = []
     while True:
         kind = type(fitted)
         if kind is Pipeline:
-            steps += [step for _, step in fitted.steps[:-1] if not is_passthrough(step)]
+            steps += _flattened(fitted.steps[:-1])
             fitted = fitted.steps[-1][1]
         elif kind is FrozenEstimator:
             fitted = fitted.estimator
