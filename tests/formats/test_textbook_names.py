@@ -23,6 +23,12 @@ def test_a_round_trip_with_names_gives_a_list_row_its_answer():
     assert unordered.classify({"a": 0, "b": 1}) == unordered.classify([1, 0]) == "m"
 
 
+def test_dicts_that_would_reorder_the_features_say_how_to_load_them():
+    tree = dt.load({"b": {0: "n", 1: {"a": {0: "m", 1: "y"}}}}, names=["a", "b"])
+    with pytest.warns(dt.DtreeWarning, match=r"load them with names=\['a', 'b'\]"):
+        tree.to_textbook()
+
+
 @pytest.mark.parametrize(
     ("source", "names", "message"),
     [
@@ -36,6 +42,7 @@ def test_names_that_do_not_fit(source, names, message):
         dt.load(source, names=names)
 
 
+@pytest.mark.slow
 def test_the_same_names_serve_every_command(cli, save, tmp_path):
     table = EXAMPLES / "lenses.txt"
     save(repr(dt.train(table, names=LENSES).to_textbook()), "book.txt")

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any, NoReturn
 
-from dtree_export.errors import ExportError, option
+from dtree_export.errors import ExportError, notice, option
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.splits import Split, Subset
 from dtree_export.model.tree import Model, Node
@@ -13,7 +13,15 @@ from dtree_export.model.value_sets import CategorySet, Interval, known
 
 def to_textbook(model: Model) -> Any:
     """Return `{"feature": {value: subtree or label}}`, or the label of a lone leaf."""
-    return _subtree(model, model.root)
+    met: dict[str, None] = {}
+    nested = _subtree(model, model.root, met)
+    # With fewer features, a row of the old length is an error rather than another row.
+    if len(met) == len(model.features) and list(met) != list(model.by_name):
+        notice(
+            "Nested dicts do not keep the features' order. For rows that are lists, load them "
+            f"with {option('names', list(model.by_name))}."
+        )
+    return nested
 
 
 def to_textbook_json(model: Model) -> str:
@@ -29,15 +37,17 @@ def _refuse(feature: Column, reason: str) -> NoReturn:
     )
 
 
-def _subtree(model: Model, node: Node) -> Any:
+def _subtree(model: Model, node: Node, met: dict[str, None]) -> Any:
+    """`met` gathers the features in the order in which a reader will meet them."""
     if node.split is None:
         return node.prediction
     feature = model.by_name[node.split.feature]
+    met[feature.name] = None
     key, routes = _routes(feature, node.split)
     subtrees = {}
     for value, child in routes.items():
         subtrees[value] = (
-            node.prediction if child is None else _subtree(model, node.children[child])
+            node.prediction if child is None else _subtree(model, node.children[child], met)
         )
     return {key: subtrees}
 
