@@ -293,7 +293,7 @@ class Tree:
 
         Args:
             to: python, javascript, typescript, commonjs, browser, c, csharp, java, go, rust, sql,
-                json or dict.
+                pmml, json or dict.
             path: The file that the text is meant for. Java and Go take names from it.
         """
         check_choice("to", to, outputs.TEXT_FORMS)
@@ -454,7 +454,7 @@ def train(
 
 @takes(NameOptions)
 def load(source: PathLike | Mapping[Any, Any], **options: Unpack[NameOptions]) -> Tree:
-    """Load a saved tree, or a textbook one.
+    """Load a saved tree, a PMML one or a textbook one.
 
     Args:
         source: A file, a dict or JSON text.

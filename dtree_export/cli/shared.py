@@ -14,7 +14,7 @@ from dtree_export.tables.options import TableOptions
 
 ModelPath = Annotated[
     str,
-    Argument(metavar="MODEL", help="A JSON tree or a textbook nested dict; - is standard input."),
+    Argument(metavar="MODEL", help="A tree as JSON, PMML or nested dicts; - is standard input."),
 ]
 DataPath = Annotated[str, Argument(metavar="DATA", help="A table; - is standard input.")]
 UnseenOption = Annotated[Unseen, Option(help=UNSEEN_HELP)]
