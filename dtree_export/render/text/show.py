@@ -149,7 +149,7 @@ def _notes(model: Model, paths: list[NodePath], rules: bool) -> list[str]:
     notes = [figures.STALE] if model.is_stale else []
     if not rules and any(map(_takes_unseen, paths)):
         notes.append("* Under --unseen fallback, a value that the tree has not seen goes here.")
-    if any(path.node.stats.weights for path in paths):
+    if model.root.stats.weights:
         notes.append(figures.WEIGHTED)
     if model.target.costs:
         notes.append(figures.costs(model))
