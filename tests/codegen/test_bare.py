@@ -123,6 +123,11 @@ def test_micropython_gives_the_tree_s_answers():
     assert_agree([made for _, made in all_jobs("python_bare")], PYTHON="micropython")
 
 
+def test_micropython_takes_a_tree_that_is_too_large_for_one_of_its_functions():
+    rows = [{"x": x} for x in (None, *range(0, 5000, 37))]
+    assert_agree([job(trees.bushy(5000), "python_bare", rows=rows)], PYTHON="micropython")
+
+
 def test_micropython_mutants_are_caught():
     made = job(TREE, "python_bare")
     changed = [replace(made, text=text) for text in mutants(made.text)]

@@ -11,6 +11,8 @@ from dtree_export.model.columns import Column, Value
 
 class Emitter(BareEmitter, python.Emitter):
     own_names = word_set("ValueError const float l proba repr unused")
+    # MicroPython cannot jump over more than 16 KB of bytecode.
+    function_size = 800
     infinity = 'float("inf")'
     forms: ClassVar = {
         "in": "{x} in {y}",
