@@ -1,5 +1,6 @@
 """Reads what a TreeModel answers: its target, each node's score, and its class distribution."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -124,6 +125,7 @@ class Answers:
         return Node(_commonest(Counter(label for label, _ in pairs)), stats)
 
 
+@functools.lru_cache(maxsize=1024)
 def _amount(text: str) -> float:
     amount: float = parse(text, "double")
     if not 0 <= amount < 1e300:

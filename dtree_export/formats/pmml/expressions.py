@@ -5,7 +5,8 @@ import math
 import operator
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element
 
@@ -30,7 +31,7 @@ _ARITHMETIC: Mapping[str, Callable[[float, float], float]] = {
 }
 _MIRRORED = dict(zip(ORDERINGS, [*ORDERINGS][2:] + [*ORDERINGS][:2], strict=True))
 # Within quotes, a backslash escapes a quote and nothing else. A no-break space parts nothing.
-_ARRAY_ITEM = re.compile(r'"((?:\\"|[^"])*+)"|((?:[^\s"]|[\x85\xa0\u2007\u202f])+)')
+_ARRAY_ITEM = re.compile(r'"((?:\\"|[^"])*+)"?|((?:[^\s"]|[\x85\xa0\u2007\u202f])+)')
 
 
 class Scope:
@@ -91,17 +92,32 @@ class Scope:
                 return terms.is_missing(term, name == "isMissing")
             return terms.comparison(term, name, terms.parse(required(element, "value"), term.type))
         if element.tag == "SimpleSetPredicate":
-            term = self.field(required(element, "field"))
             found = _ARRAY_ITEM.findall(element.findtext("Array", ""))
             texts = (bare or within.replace('\\"', '"') for within, bare in found)
             is_in = required(element, "booleanOperator") == "isIn"
-            return terms.membership(term, [terms.parse(x, term.type) for x in texts], is_in)
+            return self._listing(required(element, "field"), texts, is_in)
         if element.tag == "CompoundPredicate":
-            members = self._nested(self.predicate, list(parts(element)))
-            return _compound(required(element, "booleanOperator"), members)
+            return self._compound(required(element, "booleanOperator"), list(parts(element)))
         if element.tag not in PREDICATES:
             raise Refusal(f"it has a {element.tag} element where a predicate belongs")
         return terms.constant(element.tag == "True", "boolean")
+
+    def _compound(self, name: str, elements: list[Element]) -> Term:
+        """Some tools spell a set as `or` of many `equal`, which would be tried one by one."""
+        listing = {"or": "equal", "and": "notEqual"}.get(name, "")
+        sets: defaultdict[str, list[str]] = defaultdict(list)
+        others = []
+        for element in elements:
+            if listing and element.get("operator") == listing:
+                sets[required(element, "field")].append(required(element, "value"))
+            else:
+                others.append(element)
+        members = [self._listing(field, texts, name == "or") for field, texts in sets.items()]
+        return _compound(name, members + self._nested(self.predicate, others))
+
+    def _listing(self, field: str, texts: Iterable[str], wanted: bool) -> Term:
+        term = self.field(field)
+        return terms.membership(term, [terms.parse(text, term.type) for text in texts], wanted)
 
     def expression(self, element: Element, wanted: str = "string") -> Term:
         """`wanted` is the type of a table's or a bin's values, where they do not say."""
@@ -197,7 +213,7 @@ def _numeric(term: Term) -> Term:
 def _constant(element: Element) -> Term:
     text, type_name = element.text or "", element.get("dataType")
     if type_name is None:
-        is_number = re.fullmatch(r"\s*[-+]?(\d+\.?\d*+|\.\d+)([eE][-+]?\d+)?\s*", text)
+        is_number = re.fullmatch(r"\s*[-+]?(\d++\.?\d*+|\.\d+)([eE][-+]?\d+)?\s*", text)
         type_name = ("double" if re.search("[.eE]", text) else "integer") if is_number else "string"
     is_missing = element.get("missing") == "true" or (not text and type_name != "string")
     return terms.constant(None if is_missing else terms.parse(text, type_name), type_name)

@@ -22,7 +22,7 @@ class Builder:
         self.answers = answers
         self.router = Router(tree, scope, _DEFAULT if answers.default else None)
         # The features at whose splits some rows get no answer from PMML.
-        self.unanswered: dict[str, None] = {}
+        self.unanswered: set[str] = set()
         self._room = 3 * sum(1 for _ in root.iter("Node")) + MAX_COPIES
         # The PMML nodes whose score has become a leaf.
         self._leaves: set[Element] = set()
@@ -35,7 +35,7 @@ class Builder:
                 f"its splits would unfold to over {MAX_COPIES:,} more nodes",
                 "Export it without treating outliers or invalid numbers as missing.",
             )
-        while place and place.start != STOP and self.router.children(place.node):
+        while place and place.start != STOP and place.node.find("Node") is not None:
             run = self.router.run(place)
             if run.source is None:
                 place = run.outcome(None)
@@ -52,7 +52,10 @@ class Builder:
             for outcome, values in zip(made.outcomes, made.split.partition(column), strict=True):
                 within = {**box, column.name: intersection(arriving, values)}
                 built.append(self.node(outcome, within, depth + 1, place))
-            return self._inner(place, made, built, is_first=place.start == 0 and place != above)
+            is_first = place.start == 0 and place != above
+            if is_first:
+                self.router.forget(place.node)
+            return self._inner(place, made, built, is_first=is_first)
         return place and self._leaf(place)
 
     def _leaf(self, place: Place) -> Node:
@@ -76,7 +79,7 @@ class Builder:
         answered = list(filter(None, built))
         node = self.answers.node(place.node if is_own else None, answered)
         if None in made.stops or not all(built):
-            self.unanswered[made.split.feature] = None
+            self.unanswered.add(made.split.feature)
             if is_typical and not is_own:
                 node = node._replace(prediction=self.answers.node(place.node, answered).prediction)
         # With no rows, a leaf has its parent's probabilities.

@@ -60,7 +60,8 @@ def _read(document: Element) -> tuple[Model, list[str]]:
         is_sound = isinstance(smoothing, int | float) and 0 < smoothing < 1e300
         model = by_counts(model, own["smoothing"] if is_sound else 0)
     counted = UNCHECKED if any(count_faults(model)) else CURRENT
-    return replace(model, counted=counted), list(builder.unanswered)
+    unanswered = [x.name for x in model.features if x.name in builder.unanswered]
+    return replace(model, counted=counted), unanswered
 
 
 def _tree_model(document: Element) -> tuple[Element, Element]:

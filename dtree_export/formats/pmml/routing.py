@@ -49,6 +49,10 @@ class Router:
             self._children[node] = [(x, self._predicate(x)) for x in node.findall("Node")]
         return self._children[node]
 
+    def forget(self, node: Element) -> None:
+        """Let go of a finished node's terms. Keeping all would slow the garbage collector."""
+        self._children.pop(node, None)
+
     def _predicate(self, node: Element) -> Term:
         for part in node:
             if part.tag in PREDICATES:

@@ -27,7 +27,7 @@ ORDERINGS = {
     "greaterThan": operator.gt,
     "greaterOrEqual": operator.ge,
 }
-ON_RAW_COLUMNS = "Train the tree on the raw columns, or add that field to the table as a column."
+ON_RAW_COLUMNS = "Compute such a field before training, so that the tree splits on raw columns."
 
 _TRUTHS = {"true": True, "false": False}
 
