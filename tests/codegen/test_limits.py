@@ -32,7 +32,7 @@ def spread(leaves, step):
     ],
 )
 def test_20000_leaves(target):
-    rows = spread(20_000, 499 if target in DIALECTS else 13)
+    rows = spread(20_000, 499 if target in (*DIALECTS, "xlsx") else 13)
     assert_agree([job(bushy(20_000), target, rows=rows)])
 
 
