@@ -48,7 +48,9 @@ def two_sets(bins: BinStatistics, criterion: Criterion) -> BestSplits:
     groups = bins.groups
 
     def best_cut(keys: Ints | Floats) -> BestSplits:
-        order = np.lexsort((keys, groups.of))
+        # Complex numbers sort by group and then by key, several times as fast as `lexsort` does
+        # here, as the groups are in order already.
+        order = (groups.of + 1j * keys).argsort(kind="stable")
         best = _sweep(bins.reordered(order), criterion, Sweep(groups, running=True))
         branch = np.empty_like(best.branch)
         branch[order] = best.branch
