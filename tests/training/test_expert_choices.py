@@ -32,3 +32,9 @@ def test_with_costs_the_trace_sends_missing_values_as_the_tree_does():
     tree = dt.train(rows, cost={"bad": 10}, trace=True)
     assert "col1 > 3 or missing" in tree.show()
     assert "  col1 <= 3\n" in tree.trace
+
+
+def test_with_costs_a_pinned_split_sends_missing_values_to_the_side_with_more_rows():
+    rows = [["monthly", "bad"]] * 30 + [["yearly", "good"]] * 70
+    tree = dt.train(rows, cost={"bad": 10}, split="col1 = monthly")
+    assert tree.classify([None]) == "good"

@@ -6,7 +6,7 @@ from dtree_export.support.arrays import Floats, Ints
 from dtree_export.training.tasks.task import Task
 
 
-def row_weights(task: Task, rows: Ints) -> Floats:
+def _row_weights(task: Task, rows: Ints) -> Floats:
     """Return the weights that a tree is grown by, with a mean row weighing 1."""
     target = task.target
     return np.ones(len(rows)) if target.weights is None else target.weights.take(rows) / target.unit
@@ -18,7 +18,7 @@ def row_losses(task: Task, rows: Ints, groups: Ints) -> Floats:
     For classes that is the Brier score. Unlike the count of mistakes it sees a change of risk,
     and unlike the log loss it is not ruled by a few rare rows.
     """
-    target, weights = task.target, row_weights(task, rows)
+    target, weights = task.target, _row_weights(task, rows)
     totals = np.bincount(groups, weights)
     if target.moments is not None:
         numbers = target.moments.take(rows) / weights

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtree_export.errors import TableError, option
 from dtree_export.evaluate.evaluation import Evaluation
-from dtree_export.evaluate.scoring import Routed, score
+from dtree_export.evaluate.scoring import Groups, Routed, score
 from dtree_export.model.columns import Column
 from dtree_export.model.tree import MAX_CLASSES, Model, Node
 from dtree_export.support.arrays import Floats, Ints
@@ -83,18 +83,10 @@ class ClassTally:
         """Score a tree on these rows, given the node that answers at each stop."""
         stops, codes = np.divmod(self._keys, MAX_CLASSES)
         rows, weights = self._sums.T
-        scores = score(
-            [Routed(model, answering, stops, self._labels, codes, weights)], probabilities=False
-        )
-        totals = np.bincount(codes, rows, len(self._labels)).astype(int).tolist()
-        classes = (replace(x, rows=n) for x, n in zip(scores.classes, totals, strict=True))
-        return replace(
-            scores,
-            rows=sum(totals),
-            classes=tuple(classes),
-            confusion=(),
-            is_weighted=self._is_weighted,
-        )
+        # Only a table by leaf needs the squares of the weights.
+        groups = Groups(rows.astype(int), np.zeros(len(rows)), self._is_weighted)
+        lines = Routed(model, answering, stops, self._labels, codes, weights, groups)
+        return score([lines], probabilities=False)
 
 
 class MeanTally:

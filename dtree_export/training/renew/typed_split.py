@@ -17,7 +17,7 @@ from dtree_export.support.formatting import named, quoted, visible
 from dtree_export.tables.columns import Numbers
 from dtree_export.tables.names import Names
 from dtree_export.training.grow.start_tree import route
-from dtree_export.training.renew.losses import row_losses, row_weights
+from dtree_export.training.renew.losses import row_losses
 from dtree_export.training.tasks.task import Task
 
 _OPERATOR = re.compile(r"<=|>=|==|!=|[<>=≤≥≠]|\s(?:not in|in)\b|\sis (?:not )?missing$")
@@ -46,7 +46,8 @@ def pinned_node(text: str, model: Model, task: Task, rows: Ints) -> Node:
     stops = [route(replace(model, root=node), task.table, rows) for node in nodes]
     if len(nodes) > 1 and (stops[0] != stops[1]).any():
         return nodes[int(np.argmin([row_losses(task, rows, each).sum() for each in stops]))]
-    sides = np.bincount(stops[0], row_weights(task, rows), 3)
+    # As for a grown split, costs do not make a side the larger.
+    sides = np.bincount(stops[0], task.relative_weights(rows), 3)
     return nodes[-1 if sides[2] > sides[1] else 0]
 
 
