@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from dtree_export.errors import TableError
 from dtree_export.model.columns import as_text
+from dtree_export.support.threads import thread_map
 
 MANY_ROWS = 2000
 _SAMPLE = 5000
@@ -159,12 +160,12 @@ def is_text(cells: pl.Series) -> bool:
 
 def cast(cells: pl.DataFrame, types: Mapping[Any, Any]) -> pl.DataFrame:
     """Cast some columns. A cell that does not fit its type becomes null."""
-    # A query runs on every core, but costs time for each column.
-    if cells.height >= MANY_ROWS:
-        return cells.cast(types, strict=False)
-    return pl.DataFrame(
-        [c.cast(types[c.name], strict=False) if c.name in types else c for c in cells]
-    )
+
+    def cast_column(column: pl.Series) -> pl.Series:
+        return column.cast(types[column.name], strict=False) if column.name in types else column
+
+    # As quick as a query, which would use all of polars' threads whatever `threads` says.
+    return pl.DataFrame(thread_map(cast_column, cells.get_columns(), cells.height * len(types)))
 
 
 def factorize(cells: pl.Series) -> tuple[Codes, pl.Series]:
