@@ -3,7 +3,7 @@
 import sys
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,49 +13,97 @@ from measure import COMMAND, ROOT, heading, made_up, options, process, program, 
 import dtree_export as dt
 
 ROWS = 1_000_000
-JOBS = (
+# TREE and OTHER are two trees, and OLD is a default one from most of the TABLE. PART is the table's
+# first tenth. TREE.py and TREE.pmml are exported beforehand.
+VIEWS = (
     "validate TREE",
     "show TREE",
     "show TREE --rules",
-    "export TREE -o out.py",
-    "export TREE -o out.sql --dialect postgres",
+    "show TREE --importance",
+    "validate TREE.pmml",
     "plot TREE -o out.html",
     "plot TREE -o out.png",
     "diff TREE OTHER",
-    "verify TREE out.py",
+)
+CODE = (
+    "export TREE -o out.py",
+    "export TREE -o out.py --bare",
+    "export TREE -o out.h --bare",
+    "export TREE -o out.rs --bare",
+    "export TREE -o out.go --proba --leaf --package scoring",
+    "export TREE -o out.ts",
+    "export TREE -o out.cjs",
+    "export TREE -o out.cs",
+    "export TREE -o out.sql --dialect postgres",
+    "export TREE -o out.sql --dialect mysql --table loans --proba --leaf",
+    "export TREE -o out.xlsx",
+    "export TREE -o out.pmml",
+    "export TREE -o TREE.py --check",
+    "verify TREE TREE.py",
+)
+SCORING = (
     "predict TREE TABLE -o out.csv",
-    "predict TREE TABLE --explain -o out.csv",
+    "predict TREE TABLE --explain --leaf -o out.csv",
+    "predict TREE PART -o out.xlsx",
     "evaluate TREE TABLE",
+    "evaluate TREE TABLE --by-leaf",
+    "plot TREE --data TABLE -o out.html",
+    "diff TREE OTHER --data TABLE",
+)
+TRAINING = (
     "train TABLE",
+    "train TABLE --threads 1",
+    "train TABLE --sample TENTH",
+    "train TABLE --holdout 0.3 --cost no=5 --decreasing NUMBER",
+    "train PART --sizes",
+    "train TABLE --from OLD",
+    "refit TREE TABLE",
+    "refit OLD TABLE --split SPLIT",
 )
 
 
-def commands(scratch: Path) -> None:
-    small, frame = ROOT / "examples" / "loans.csv", made_up(ROWS)
-    frame.write_csv(scratch / "large.csv")
-    dt.train(small).save(scratch / "small.json")
-    dt.train(small, max_depth=1).save(scratch / "small-other.json")
-    dt.train(frame[:120_000], algorithm="cart", max_leaves=10_000).save(scratch / "large.json")
-    dt.train(frame[:120_000], algorithm="cart", max_leaves=9_000).save(scratch / "large-other.json")
-    (baseline,) = race(program(sys.executable, "-c", "import sklearn.tree"))
-    print(f"\n`import sklearn.tree` takes {baseline:.2f} s.")
+@cache
+def inputs(scratch: Path) -> list[dict[str, str]]:
+    """Write the small and the large inputs, and return what each word stands for in them."""
+    small = pl.read_csv(ROOT / "examples" / "loans.csv", infer_schema=False)
+    large = made_up(ROWS)
+    for size, frame in (("small", small), ("large", large)):
+        (folder := scratch / size).mkdir()
+        frame.write_csv(folder / "TABLE")
+        frame[: frame.height // 10].write_csv(folder / "PART")
+        frame[: frame.height * 19 // 20].write_csv(folder / "MOST")
+        dt.train(folder / "MOST").save(folder / "OLD", to="json")
+    for name, depth, leaves in (("TREE", None, 10_000), ("OTHER", 1, 9_000)):
+        dt.train(scratch / "small/TABLE", max_depth=depth).save(scratch / "small" / name, to="json")
+        tree = dt.train(large[: ROWS * 3 // 25], algorithm="cart", max_leaves=leaves)
+        tree.save(scratch / "large" / name, to="json")
+    return [
+        {"TENTH": str(frame.height // 10), "NUMBER": number, "SPLIT": f"2: {number} <= {cut}"}
+        for frame, number, cut in ((small, "income", 40_000), (large, "number0", -1))
+    ]
+
+
+def commands(jobs: tuple[str, ...], scratch: Path) -> None:
+    meanings, baseline = inputs(scratch), import_time()
+    folders = scratch / "small", scratch / "large"
     heading("Command", "Small", "Share of that import", "Large", "Large: memory")
-    for job in JOBS:
-        runs = []
-        for size, table in (("small", small), ("large", "large.csv")):
-            names = {"TREE": f"{size}.json", "OTHER": f"{size}-other.json", "TABLE": table}
-            runs.append(
-                [
-                    COMMAND,
-                    *(
-                        names.get(word, word)
-                        for word in job.replace("out.", f"{size}-out.").split()
-                    ),
-                ]
-            )
-        (quick,) = race(program(*runs[0], folder=scratch))
-        slow, memory = once(*runs[1], folder=scratch, ok=(0, 1))
+    for job in jobs:
+        small, large = ([COMMAND, *(own.get(x, x) for x in job.split())] for own in meanings)
+        for name in (word for word in job.split() if word.startswith("TREE.")):
+            for path in (folder / name for folder in folders if not (folder / name).exists()):
+                dt.load(path.with_name("TREE")).save(path)
+        (quick,) = race(program(*small, folder=folders[0]), rounds=3)
+        slow, memory = once(*large, folder=folders[1], ok=(0, 1) if "diff" in job else (0,))
         row(f"`{job}`", f"{quick:.2f} s", f"{quick / baseline:.0%}", slow, memory)
+        for path in scratch.glob("*/out.*"):
+            path.unlink()
+
+
+@cache
+def import_time() -> float:
+    (seconds,) = race(program(sys.executable, "-c", "import sklearn.tree"), rounds=3)
+    print(f"\n`import sklearn.tree` takes {seconds:.2f} s.")
+    return seconds
 
 
 def once(*command: object, **options: object) -> tuple[str, str]:
@@ -112,7 +160,9 @@ def shapes(scratch: Path) -> None:
             )
 
 
-PARTS = {job.__name__: job for job in (commands, growth, shapes)}
+GROUPS = {"views": VIEWS, "code": CODE, "scoring": SCORING, "training": TRAINING}
+PARTS = {name: partial(commands, jobs) for name, jobs in GROUPS.items()}
+PARTS |= {"growth": growth, "shapes": shapes}
 
 
 def main() -> None:
