@@ -46,7 +46,7 @@ def write_workbook(
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = "Predictions", "A2"
     # Only a sheet has percentages, and their mere format makes a workbook slower to read back.
-    looks = [*_FIXED, _DATE, _MOMENT, _TIME] + [_PERCENT] * _is_sheet(source)
+    looks = [*_FIXED, _DATE, _MOMENT, _TIME, xlsx.BOOLEAN] + [_PERCENT] * _is_sheet(source)
     styles = {look: xlsx.style(sheet, number_format=look) for look in looks}
     bold = xlsx.style(sheet, font=Font("Calibri", 11, b=True))
     writers = []
@@ -156,7 +156,7 @@ class _ColumnWriter:
         if isinstance(value, float) and not math.isinf(value):
             return xlsx.cell(address, None if math.isnan(value) else float(value))
         if isinstance(value, int) and abs(value) < 10**xlsx.MAX_DIGITS:
-            return xlsx.cell(address, value)
+            return xlsx.cell(address, value, self.styles[xlsx.BOOLEAN] * isinstance(value, bool))
         text = cell_text(value)
         _check_length(self.name, [text or ""])
         return xlsx.cell(address, text)
@@ -164,7 +164,7 @@ class _ColumnWriter:
     def _typed(self, cell: pl.Expr, kind: pl.DataType) -> list[pl.Expr]:
         """Return the ends of the cells that are not text. Each is null where it does not fit."""
         if kind == pl.Boolean:
-            return [_boolean(cell)]
+            return [self._boolean(cell)]
         if kind.is_float():
             is_long = cell.abs().is_between(10**_LONGEST_GENERAL, 10**xlsx.MAX_DIGITS)
             style = (is_long & (cell % 1 == 0)).cast(pl.Int32) * self.styles[_FIXED[0]]
@@ -181,7 +181,7 @@ class _ColumnWriter:
             ends.append(self._spelt_number(text, self._mark))
         if self._has_booleans:
             truths = {"true": True, "false": False}
-            ends.append(_boolean(text.str.to_lowercase().replace_strict(truths, default=None)))
+            ends.append(self._boolean(text.str.to_lowercase().replace_strict(truths, default=None)))
         if self._has_dates:
             # A sheet's date is read with a time, so one without was text there too.
             day = text.str.extract("^(.*) 00:00:00$") if self._is_sheet else text
@@ -190,6 +190,10 @@ class _ColumnWriter:
                 is_as_typed = parsed.dt.to_string(form) == own
                 ends.append(self._date(pl.when(is_as_typed).then(parsed), look))
         return ends
+
+    def _boolean(self, truth: pl.Expr) -> pl.Expr:
+        start = f'" s="{self.styles[xlsx.BOOLEAN]}" t="b"><v>'
+        return _joined(start, truth.cast(pl.Int8).cast(pl.String), "</v></c>")
 
     def _date(self, cell: pl.Expr, look: str) -> pl.Expr:
         days = cell.cast(pl.Datetime("us")).cast(pl.Int64) / _MICROSECONDS + _UNIX_DAY
@@ -224,7 +228,3 @@ class _ColumnWriter:
 def _number(fits: pl.Expr | bool, number: pl.Expr, style: pl.Expr | int = 0) -> pl.Expr:
     look = str(style) if isinstance(style, int) else style.cast(pl.String)
     return pl.when(fits).then(_joined('" s="', look, '"><v>', number.cast(pl.String), "</v></c>"))
-
-
-def _boolean(truth: pl.Expr) -> pl.Expr:
-    return _joined('" t="b"><v>', truth.cast(pl.Int8).cast(pl.String), "</v></c>")

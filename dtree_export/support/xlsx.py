@@ -32,6 +32,8 @@ MAX_DIGITS = 15
 # A larger part needs ZIP64, which not every spreadsheet program reads.
 MAX_SHEET_BYTES = 2_000_000_000
 
+# Without this format, LibreOffice shows a boolean as 1 or 0.
+BOOLEAN = '"TRUE";"TRUE";"FALSE"'
 FIRST_SHEET = "xl/worksheets/sheet1.xml"
 # What XML cannot hold is spelt as `_x0001_`, and so is the `_` of text that looks like that.
 _UNFIT = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"

@@ -147,6 +147,14 @@ class Emitter(BaseEmitter):
             taken.add(columns[-1].heading)
         return columns
 
+    def rows_within(self, cells: int, characters: int) -> int:
+        """Return how many rows have at most so many cells and characters of formulas, or 1.
+
+        A program holds a copy of each cell's formula, so its memory grows with both.
+        """
+        length = sum(len(column.formula) for column in self.columns)
+        return max(min(cells // len(self.columns), characters // length), 1)
+
     def _working_formulas(self) -> dict[tuple[str, str], str]:
         model, cells = self.model, self._working
         letters = {name: get_column_letter(place) for place, name in enumerate(model.by_name, 1)}

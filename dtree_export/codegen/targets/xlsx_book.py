@@ -22,12 +22,13 @@ from dtree_export.model.tree import Model
 from dtree_export.support import xlsx
 from dtree_export.support.formatting import quoted
 
-# So many rows come with their formulas, unless that takes more cells than this.
+# So many rows come with their formulas, unless that takes more cells or characters than these.
 _READY_ROWS = 1000
-_READY_CELLS = 50_000
+_READY_CELLS, _READY_CHARACTERS = 50_000, 40_000_000
 _MOST_CHOICES = 1000
 _LONGEST_LITERAL = 120
-_WIDE = 90
+# Columns' widths, in characters.
+_MESSAGE, _WIDE = 60, 90
 _LEFT = Alignment("left", "top", indent=1)
 _WRAPPED = Alignment("left", "top", indent=1, wrap_text=True)
 _GREY = "767676"
@@ -47,7 +48,7 @@ def workbook(model: Model, given: CodeOptions) -> bytes:
     book.properties.description = "\n".join(code.header)
     first = book.worksheets[0]
     first.title = "Predict"
-    ready = max(min(_READY_ROWS, _READY_CELLS // len(code.columns)), 1)
+    ready = min(_READY_ROWS, code.rows_within(_READY_CELLS, _READY_CHARACTERS))
     # The first sheet adds to the lookups.
     rows = [_first_sheet(first, code, ready), _rules_sheet(book.create_sheet(RULES), code)]
     rows.append(_about_sheet(book.create_sheet("About"), code, ready))
@@ -57,8 +58,8 @@ def workbook(model: Model, given: CodeOptions) -> bytes:
             f"This tree's rules or values need more than a sheet's {xlsx.MAX_ROWS:,} rows. "
             "Export another language."
         )
-    rows.append(_table(book.create_sheet(lookups.title), lookups.headings, lookups.rows))
-    for sheet in book.worksheets:
+    rows.append(_table(book.create_sheet(lookups.title), code, lookups.headings, lookups.rows))
+    for sheet in book.worksheets[1:]:
         sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     file = io.BytesIO()
@@ -76,10 +77,10 @@ def _font(bold: bool = False, color: str | None = None) -> Font:
     return Font("Calibri", 11, b=bold, color=color)
 
 
-def _style(sheet: Worksheet, name: str, **looks: object) -> int:
-    """Return the style of a result or a figure."""
-    shown = "0.0%" if name.startswith("probability") else "General"
-    return xlsx.style(sheet, number_format=shown, **looks)
+def _number_format(code: Emitter, name: str) -> str:
+    if name == "prediction" and code.label_kind == "boolean":
+        return xlsx.BOOLEAN
+    return "0.0%" if name.startswith("probability") else "General"
 
 
 def _first_sheet(sheet: Worksheet, code: Emitter, ready: int) -> Iterator[bytes]:
@@ -90,21 +91,20 @@ def _first_sheet(sheet: Worksheet, code: Emitter, ready: int) -> Iterator[bytes]
         sizes[letter].width = xlsx.width([len(column.heading)])
     for letter, feature in zip(letters, features, strict=False):
         _prepare_input(sheet, letter, feature, code)
-    styles = dict.fromkeys(
-        letters[len(features) :], xlsx.style(sheet, font=_font(color=_GREY), alignment=_LEFT)
-    )
+    grey = xlsx.style(sheet, font=_font(color=_GREY), alignment=_LEFT)
+    styles = dict.fromkeys(letters[len(features) :], grey)
     for letter, name in zip(letters[len(features) :], code.results, strict=False):
-        styles[letter] = _style(sheet, name, fill=PatternFill("solid", "F1F8EE"), alignment=_LEFT)
-        longest = max(len(as_text(rule[name] or "")) for rule in code.rules.values())
+        shown, green = _number_format(code, name), PatternFill("solid", "F1F8EE")
+        styles[letter] = xlsx.style(sheet, number_format=shown, fill=green, alignment=_LEFT)
+        lengths = (len(str(rule[name])) for rule in code.rules.values())
         if name == "rule":
-            sizes[letter].width = min(max(longest + 3, 60), _WIDE)
+            sizes[letter].width = min(max(_MESSAGE, max(lengths) + 3), _WIDE)
         elif name == "prediction":
-            sizes[letter].width = xlsx.width([len(name), longest])
-    first_working = len(features) + len(code.results)
-    for letter in letters[first_working:]:
-        sizes[letter].outline_level = 1
+            sizes[letter].width = xlsx.width([len(name), *lengths])
+    # One click then folds the working columns away.
+    for letter in letters[len(features) + len(code.results) :]:
+        sizes[letter].outline_level = sizes.max_outline = 1
     sheet.freeze_panes = "A2"
-    sheet.print_area = f"A1:{letters[first_working - 1]}{ready + 1}"
     roles = {role: _heading_style(sheet, role) for role in _COLOURS}
     headings = [
         xlsx.cell(f"{letter}1", _checked(column.heading), roles[column.role])
@@ -155,11 +155,11 @@ def _prepare_input(sheet: Worksheet, letter: str, feature: Column, code: Emitter
 def _rules_sheet(sheet: Worksheet, code: Emitter) -> Iterator[bytes]:
     headings = code.rule_headings
     rows = [[rule[name] for name in headings] for rule in code.rules.values()]
-    return _table(sheet, headings, rows)
+    return _table(sheet, code, headings, rows)
 
 
 def _table(
-    sheet: Worksheet, headings: Sequence[str], rows: Sequence[Sequence[Value | None]]
+    sheet: Worksheet, code: Emitter, headings: Sequence[str], rows: Sequence[Sequence[Value | None]]
 ) -> Iterator[bytes]:
     letters = [get_column_letter(place) for place in range(1, len(headings) + 1)]
     for place, (letter, name) in enumerate(zip(letters, headings, strict=True)):
@@ -169,7 +169,8 @@ def _table(
         sheet.column_dimensions[letter].width = own
     sheet.freeze_panes = "A2"
     top = [_heading_style(sheet, "input")] * len(headings)
-    body = [_style(sheet, name, alignment=_WRAPPED) for name in headings]
+    formats = (_number_format(code, name) for name in headings)
+    body = [xlsx.style(sheet, number_format=shown, alignment=_WRAPPED) for shown in formats]
     return (
         xlsx.row(number, _cells(letters, number, row, body if number > 1 else top))
         for number, row in enumerate([headings, *rows], 1)

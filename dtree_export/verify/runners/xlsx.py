@@ -28,7 +28,7 @@ from dtree_export.verify.table_rows import TableRow
 from dtree_export.verify.test_rows import Row
 
 # These bound LibreOffice's memory, and the files that it takes in one command.
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE, _CHARACTERS_AT_ONCE = 500_000, 100_000_000
 _FILES_AT_ONCE = 200
 # Commas, double quotes and UTF-8.
 _CSV = "csv:Text - txt - csv (StarCalc):44,34,76"
@@ -91,7 +91,7 @@ class Runner(BaseRunner):
         for offset in range(len(code.results)):
             probe = _PROBE.format(x=f"{get_column_letter(first + offset)}2")
             formulas[get_column_letter(len(code.columns) + 1 + offset)] = probe
-        step = max(_CELLS_AT_ONCE // len(code.columns), 1)
+        step = code.rows_within(_CELLS_AT_ONCE, _CHARACTERS_AT_ONCE)
         for start in range(0, len(rows), step):
             name, some = f"tree{number}-{start}", rows[start : start + step]
             with (self.folder / f"{name}.xlsx").open("wb") as file:

@@ -52,7 +52,7 @@ def _mutants(text):
     ]
     for name, start, pattern in spots:
         xml = parts[name]
-        for token in re.compile(pattern).finditer(xml, start):
+        for token in re.compile(pattern).finditer(xml, start, xml.index("</sheetData>")):
             for change in _changes(token[0]):
                 changed = xml[: token.start()] + change + xml[token.end() :]
                 yield packed(parts | {name: changed}).decode(errors="surrogateescape")
