@@ -100,7 +100,8 @@ def test_a_polars_frame_whose_nulls_are_none():
     frame = pl.DataFrame({"island": [x if x == x else None for x in FRAME["island"]]})
     imputer = SimpleImputer(missing_values=None, strategy="most_frequent")
     fitted = tree_after(imputer, pre.OrdinalEncoder()).fit(frame, HIGH)
-    assert dt.from_sklearn(fitted).predict(frame) == fitted.predict(frame).tolist()
+    tree = dt.from_sklearn(fitted, names=["island"])
+    assert tree.predict(frame) == fitted.predict(frame).tolist()
 
 
 @pytest.mark.parametrize(
