@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from dtree_export import outputs
 from dtree_export.codegen.options import CodeOptions, DialectOptions
@@ -24,6 +25,7 @@ from dtree_export.model.tree import Model
 from dtree_export.outputs import ReplaceOptions
 from dtree_export.predict.options import OutputOptions
 from dtree_export.render.options import PictureOptions, TextOptions
+from dtree_export.spark import SparkFrame, is_spark_frame
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
 from dtree_export.support.options import checked, only, takes
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from dtree_export.evaluate.evaluation import Evaluation
     from dtree_export.evaluate.evidence import Evidence
     from dtree_export.predict.explain import Explanation
+    from dtree_export.training.sampling.train import Read
     from dtree_export.verify.verdict import Verdict
 
 
@@ -135,44 +138,87 @@ class Tree:
         """
         return interpreter.classify(self.model, row, unseen)
 
+    @overload
+    def predict(
+        self, data: SparkFrame, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> Any: ...
+
+    @overload
+    def predict(
+        self, data: TableLike, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> list[Value]: ...
+
     @takes(TableOptions)
     def predict(
         self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
-    ) -> list[Value]:
+    ) -> Any:
         """Answer for each row of a table.
 
         Args:
-            data: A file, a frame, an array, or a list of rows or dicts.
+            data: A file, a frame, an array, or a list of rows or dicts. A PySpark DataFrame
+                comes back with the answers as further columns.
             unseen: As for `classify`.
         """
+        if is_spark_frame(data):
+            from dtree_export.spark.answers import with_answers
+
+            return with_answers(self.model, data, "prediction", unseen, options)
         from dtree_export.predict.batch import predict
 
         return predict(self.model, data, unseen, options)
 
+    @overload
+    def predict_proba(
+        self, data: SparkFrame, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> Any: ...
+
+    @overload
+    def predict_proba(
+        self, data: TableLike, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> NDArray[np.float64]: ...
+
     @takes(TableOptions)
     def predict_proba(
         self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
-    ) -> NDArray[np.float64]:
+    ) -> Any:
         """Return each row's probabilities, as an array of shape (rows, classes).
 
         Args:
             data: A table, as for `predict`.
             unseen: As for `classify`.
         """
+        if is_spark_frame(data):
+            from dtree_export.spark.answers import with_answers
+
+            return with_answers(self.model, data, "proba", unseen, options)
         from dtree_export.predict.batch import predict_proba
 
         return predict_proba(self.model, data, unseen, options)
 
+    @overload
+    def apply(
+        self, data: SparkFrame, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> Any: ...
+
+    @overload
+    def apply(
+        self, data: TableLike, unseen: Unseen = ..., **options: Unpack[TableOptions]
+    ) -> NDArray[np.intp]: ...
+
     @takes(TableOptions)
     def apply(
         self, data: TableLike, unseen: Unseen = "fallback", **options: Unpack[TableOptions]
-    ) -> NDArray[np.intp]:
+    ) -> Any:
         """Return the number of the node that answers for each row, as the views show it.
 
         Args:
             data: A table, as for `predict`.
             unseen: As for `classify`.
         """
+        if is_spark_frame(data):
+            from dtree_export.spark.answers import with_answers
+
+            return with_answers(self.model, data, "leaf", unseen, options)
         from dtree_export.predict.batch import stops_of
 
         return stops_of(self.model, data, unseen, options) + 1
@@ -229,6 +275,10 @@ class Tree:
         from dtree_export.evaluate.table import evaluate
 
         wanted, table = only(EvaluationOptions, options), only(TableOptions, options)
+        if is_spark_frame(data):
+            from dtree_export.spark.sums import routed_rows
+
+            return evaluate(self.model, data, unseen, wanted, table, routed_rows)
         return evaluate(self.model, data, unseen, wanted, table)
 
     @takes(_DiffOptions)
@@ -271,6 +321,10 @@ class Tree:
         """
         from dtree_export.training.renew.refit import refit
 
+        if is_spark_frame(data):
+            from dtree_export.spark.sums import count_rows
+
+            return Tree(*refit(self.model, data, options, count_rows, _reader(data)))
         return Tree(*refit(self.model, data, options))
 
     def to_dict(self) -> dict[str, Any]:
@@ -437,7 +491,7 @@ def train(
     """Train a tree on a table.
 
     Args:
-        data: A file, a pandas or polars frame, a 2-D array, or a list of rows or dicts.
+        data: A file, a pandas, polars or PySpark frame, a 2-D array, or a list of rows or dicts.
         from_: A tree or its file. Reuse its options, and keep each split unless one is clearly
             better.
         progress: Called now and then with the share of the work that is done.
@@ -446,10 +500,17 @@ def train(
         from dtree_export.training.renew.retrain import retrain
 
         old = from_ if isinstance(from_, Tree) else load(from_)
-        return Tree(*retrain(old.model, data, options, progress))
+        return Tree(*retrain(old.model, data, options, progress, _reader(data)))
     from dtree_export.training.sampling.train import train
 
-    return Tree(*train(data, options, progress))
+    return Tree(*train(data, options, progress, _reader(data)))
+
+
+def _reader(data: TableLike) -> Read:
+    """Return what reads the rows to train on."""
+    package = "spark.sample" if is_spark_frame(data) else "training.sampling.train"
+    read: Read = importlib.import_module(f"dtree_export.{package}").read_rows
+    return read
 
 
 @takes(NameOptions)
