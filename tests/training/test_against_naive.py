@@ -4,7 +4,7 @@ import pytest
 
 from dtree_export.model.interpreter import choose
 from dtree_export.training.prune import lookahead
-from dtree_export.training.split import splitter
+from dtree_export.training.split import kept_histograms, splitter
 from tests.training import naive, naive_compact
 from tests.training.tables import train
 
@@ -50,8 +50,8 @@ def test_the_engine_grows_the_naive_tree(kind, seed, monkeypatch):
     if seed % 2:
         # Small tables then take the path of large ones: a column at a time, by subtraction.
         monkeypatch.setattr(splitter, "_FULL_BLOCK", 1)
-        monkeypatch.setattr(splitter, "_KEPT_ROWS", 0)
-        monkeypatch.setattr(splitter, "_KEPT_FILL", 0)
+        monkeypatch.setattr(kept_histograms, "_LEAST_ROWS", 0)
+        monkeypatch.setattr(kept_histograms, "_LEAST_FILL", 0)
     columns, target, weights = random_table(rng, regression)
     min_leaf, depth = rng.choice([1, 1, 3]), rng.choice([2, 99])
     task = "regression" if regression else "classification"

@@ -188,13 +188,14 @@ class Splitter:
     def _batches(self, histograms: list[Ints | None]) -> list[list[int]]:
         """Group the blocks to scan together, as a small histogram's scan is mostly overhead."""
         batches: list[list[int]] = []
-        room, was_ranked = 0, None
+        room, bits, was_ranked = 0, 0, None
         for index, (block, counted) in enumerate(zip(self.blocks, histograms, strict=True)):
             is_ranked = self.binned.is_ranked[block.features[0]]
-            size = _BATCH_SLOTS if counted is None else counted.size
-            if size > room or is_ranked != was_ranked:
+            # In a batch, every column takes as many slots as the first, which is the widest.
+            columns = _BATCH_SLOTS if counted is None else counted.size >> block.bits
+            if columns << bits > room or is_ranked != was_ranked:
                 batches.append([])
-                room, was_ranked = _BATCH_SLOTS, is_ranked
+                room, bits, was_ranked = _BATCH_SLOTS, block.bits, is_ranked
             batches[-1].append(index)
-            room -= size
+            room -= columns << bits
         return batches
