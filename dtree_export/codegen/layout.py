@@ -42,9 +42,8 @@ def functions(chain: Chain, limit: float, proba: bool) -> list[list[Statement]]:
 
 
 def _cut(chain: Chain, limit: float, proba: bool) -> _Block:
-    node = chain.node
     end: Chain | _Block = chain
-    size = 1 + (len(node.stats.weights or node.stats.counts or ()) if proba else 0)
+    size = 1 + (chain.classes if proba else 0)
     arms: list[tuple[Condition, _Block]] = []
     for condition, then in reversed(chain.arms):
         block = _cut(then, limit, proba)

@@ -61,6 +61,8 @@ class Chain:
     answers: int = 1
     # The node's number, as `Model.number` gives it.
     number: int = 0
+    # How many classes have a probability at the node, in a plan that has every split.
+    classes: int = 0
 
 
 class _Route(NamedTuple):
@@ -105,17 +107,18 @@ def plan(model: Model, unseen: Unseen, every_split: bool = False) -> Chain:
     return _chain(model, model.root, whole_domains(model), unseen, every_split)
 
 
-def _answer(model: Model, node: Node) -> Chain:
+def _answer(model: Model, node: Node, every_split: bool = False) -> Chain:
     """Stale counts must not reach the code's comments."""
     shown = node._replace(stats=Stats()) if model.is_stale else node
-    return Chain((), shown, number=model.number(node))
+    classes = len(model.probabilities(node) or ()) if every_split else 0
+    return Chain((), shown, number=model.number(node), classes=classes)
 
 
 def _chain(
     model: Model, node: Node, domains: dict[str, ValueSet], unseen: Unseen, every_split: bool
 ) -> Chain:
     if node.split is None:
-        return _answer(model, node)
+        return _answer(model, node, every_split)
     feature = model.by_name[node.split.feature]
     domain = domains[feature.name]
     sets = [*node.split.partition(feature), node.split.remainder(feature)]
@@ -126,7 +129,7 @@ def _chain(
             chain = (
                 _chain(model, child, domains, unseen, every_split)
                 if child
-                else _answer(model, node)
+                else _answer(model, node, every_split)
             )
             routed.append((_Route(child, taken, own), chain))
     domains[feature.name] = domain
@@ -163,7 +166,9 @@ def _ordered(feature: Column, routed: list[tuple[_Route, Chain]], unseen: Unseen
         arms.append(Arm(_condition(feature, route, rival, missing, unseen), chain))
         missing_left &= not missing
     answers = otherwise.answers + sum(arm.then.answers for arm in arms)
-    return Chain((*arms, *otherwise.arms), otherwise.node, answers, otherwise.number)
+    return Chain(
+        (*arms, *otherwise.arms), otherwise.node, answers, otherwise.number, otherwise.classes
+    )
 
 
 def _condition(

@@ -128,6 +128,11 @@ def test_micropython_takes_a_tree_that_is_too_large_for_one_of_its_functions():
     assert_agree([job(trees.bushy(5000), "python_bare", rows=rows)], PYTHON="micropython")
 
 
+def test_micropython_reads_each_number_to_the_last_bit():
+    tree = trees.with_numbers([49.7128571428571, 7.806739313040247e-16, 1e23])
+    assert_agree([job(tree, "python_bare")], PYTHON="micropython")
+
+
 def test_micropython_mutants_are_caught():
     made = job(TREE, "python_bare")
     changed = [replace(made, text=text) for text in mutants(made.text)]

@@ -86,6 +86,17 @@ def test_java_methods_are_small_enough_for_the_jit(tmp_path):
     assert 1000 < max(map(int, re.findall(r"(?m)^ +(\d+): ", code))) < 8000
 
 
+def test_a_function_s_size_counts_the_classes_that_smoothing_adds():
+    """Each leaf has rows of one class, and a probability for all 100."""
+    labels = [f"k{n}" for n in range(100)]
+    branches = [{"in": [x], "predict": x, "counts": {x: 1}} for x in labels]
+    root = trees.split("x", branches, "k0") | {"counts": dict.fromkeys(labels, 1)}
+    document = trees.document([trees.category("x", labels)], root, labels) | {"smoothing": 1}
+    made = job(document, "java", proba=True, rows=[{"x": "k7"}])
+    assert max(sum(len(x.shares) for x in part) for part in made.emitter.functions.proba) <= 400
+    assert_agree([made])
+
+
 def test_java_at_its_limit_of_features():
     document = trees.many_features(2000)
     document["features"] += [trees.number(f"idle{n}") for n in range(3000)]

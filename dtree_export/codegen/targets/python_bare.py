@@ -1,12 +1,25 @@
 """Bare Python: functions with named arguments and no import, which MicroPython runs too."""
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import ClassVar
 
 from dtree_export.codegen.bare import BareEmitter
 from dtree_export.codegen.targets import python
 from dtree_export.codegen.text import word_set
 from dtree_export.model.columns import Column, Value
+
+
+def _clear_digits(number: float) -> str | None:
+    """Return more digits, if the shortest are almost halfway to the next double.
+
+    MicroPython rounds twice as it reads a number, and may then get that other double.
+    """
+    error = abs(Decimal(repr(number)) - Decimal(number))
+    # Below a power of two, the doubles are twice as close.
+    gap = math.ulp(math.nextafter(number, 0))
+    return f"{number:#.18g}" if error / Decimal(gap) > 0.495 else None
 
 
 class Emitter(BareEmitter, python.Emitter):
@@ -30,6 +43,15 @@ class Emitter(BareEmitter, python.Emitter):
         "or": " or ",
         "and": " and ",
     }
+
+    def number(self, number: float) -> str:
+        return _clear_digits(number) or super().number(number)
+
+    def label(self, value: Value) -> str:
+        return (isinstance(value, float) and _clear_digits(value)) or super().label(value)
+
+    def share(self, probability: float) -> str:
+        return _clear_digits(probability) or super().share(probability)
 
     def declare(self, feature: Column, values: tuple[Value, ...], role: str) -> str:
         """A tuple in place keeps the function whole, for pasting, and is built only once."""
