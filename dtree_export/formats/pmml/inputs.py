@@ -65,6 +65,11 @@ class Inputs:
         if not all(is_same(*pair) for pair in pairs) or (
             columns.needs_function(written) and not self._has_function
         ):
+            if written.tested in self._derived:
+                raise Refusal(
+                    f"the fields that tidy {quoted(column.name)} were edited after the export",
+                    "Make the change in the tree's JSON, and export it again.",
+                )
             return False
         source = Source(column)
         self._sources.append(source)

@@ -9,9 +9,10 @@ from dtree_export.errors import ExportError
 from dtree_export.formats.pmml import columns
 from dtree_export.formats.pmml.markup import make, to_text
 from dtree_export.model.columns import Column, Value, as_text
+from dtree_export.model.conditions import is_any_value
 from dtree_export.model.interpreter import Unseen, refuses_unseen
 from dtree_export.model.tree import Model, Node
-from dtree_export.model.value_sets import CategorySet, Interval, ValueSet, known
+from dtree_export.model.value_sets import CategorySet, ValueSet, known
 
 LEAF_OUTPUT = "node"
 
@@ -35,11 +36,9 @@ def to_pmml(model: Model, unseen: Unseen, header: Sequence[str], *, leaf: bool =
     }
     derived = [field for each in written.values() for field in each.derived]
     # A row that fails the root's predicate gets no answer, which is PMML's way to refuse one.
-    is_seen = [
-        _predicate(written[x.name].tested, x, CategorySet(frozenset(x.values), inverted=False))
-        for x in model.used
-        if x.values and not features[x.name].open
-    ]
+    closed = [x for x in model.used if x.values and not features[x.name].open]
+    is_seen = _joined("and", [_is_seen(written[x.name].tested, x) for x in closed])
+    nodes = _Nodes(model, written)
     outputs = list(_outputs(model, leaf))
     tree = make(
         "TreeModel",
@@ -51,9 +50,9 @@ def to_pmml(model: Model, unseen: Unseen, header: Sequence[str], *, leaf: bool =
         ),
         *[make("Output", *outputs)] * bool(outputs),
         *[make("LocalTransformations", *derived)] * bool(derived),
-        _Nodes(model, written).element(model.root, _joined("and", is_seen)),
+        nodes.element(model.root, is_seen),
         functionName="regression" if model.is_regression else "classification",
-        missingValueStrategy="none",
+        missingValueStrategy="defaultChild" if nodes.routes_missing else "lastPrediction",
         noTrueChildStrategy="returnLastPrediction",
     )
     remark = "".join(f"\n      {line}" for line in header) + "\n    "
@@ -91,9 +90,16 @@ def _outputs(model: Model, leaf: bool) -> Iterator[Element]:
         yield make("OutputField", name=node, **text)
 
 
+def _is_seen(field: str, feature: Column) -> Element:
+    is_known = _membership(field, feature, list(feature.values), negated=False)
+    return _joined("or", [is_known, _simple(field, "isMissing")])
+
+
 class _Nodes:
     def __init__(self, model: Model, written: Mapping[str, columns.Written]) -> None:
         self.model, self.written = model, written
+        # Default children keep the predicates simple. JPMML is slow to load compound ones.
+        self.routes_missing = any(split.missing is not None for split in model.splits)
         self.has_distributions = model.has_probabilities
         # Where the counts alone give the probabilities, they are not said twice.
         self.is_plain = not model.smoothing and all(
@@ -112,8 +118,14 @@ class _Nodes:
         if node.split:
             feature = model.by_name[node.split.feature]
             field = self.written[feature.name].tested
+            if (taker := node.split.missing) is not None:
+                element.set("defaultChild", str(model.number(node.children[taker])))
             for child, values in zip(node.children, node.split.partition(feature), strict=True):
-                element.append(self.element(child, _predicate(field, feature, values)))
+                test = _predicate(field, feature, values)
+                if taker is None and self.routes_missing:
+                    # An unknown predicate would ask for a default child, and the row stops here.
+                    test = _joined("and", [_simple(field, "isNotMissing"), test])
+                element.append(self.element(child, test))
         return element
 
     def distribution(self, node: Node) -> Iterator[Element]:
@@ -128,21 +140,17 @@ class _Nodes:
 
 
 def _predicate(field: str, feature: Column, values: ValueSet) -> Element:
-    """A comparison with a missing value is unknown, which the strategy `none` takes as false."""
-    tests = [_simple(field, "isMissing")] * values.missing
-    if isinstance(values, Interval):
-        if values.is_unbounded:
-            tests.insert(0, _simple(field, "isNotMissing"))
-        elif values.has_values and values.at_most < math.inf:
-            tests.insert(0, _simple(field, "lessOrEqual", values.at_most))
-        elif values.has_values:
-            tests.insert(0, _simple(field, "greaterThan", values.above))
-    elif values.listed:
+    """A missing value makes a comparison unknown, and so goes to the default child."""
+    if not values.has_values:
+        return _simple(field, "isMissing")
+    if is_any_value(feature, values):
+        return make("True") if values.missing else _simple(field, "isNotMissing")
+    if isinstance(values, CategorySet):
         listed = known(feature, values._replace(inverted=False))
-        tests.insert(0, _membership(field, feature, listed, negated=values.inverted))
-    elif values.inverted:
-        tests.insert(0, _simple(field, "isNotMissing"))
-    return _joined("or", tests)
+        return _membership(field, feature, listed, negated=values.inverted)
+    if values.at_most < math.inf:
+        return _simple(field, "lessOrEqual", values.at_most)
+    return _simple(field, "greaterThan", values.above)
 
 
 def _membership(field: str, feature: Column, values: list[Value], *, negated: bool) -> Element:

@@ -77,7 +77,7 @@ def test_an_edit_of_the_pmml_is_followed_or_refused():
     income = '<MiningField name="income"'
     replaced = text.replace(income, f'{income} missingValueReplacement="9e9"')
     assert load(replaced).classify(row | {"income": None}) == "yes"
-    with pytest.raises(ModelError, match="derived with"):
+    with pytest.raises(ModelError, match="tidy 'home' were edited"):
         load(text.replace("<value>rent<", "<value>own<"))
 
 
