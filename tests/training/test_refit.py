@@ -186,7 +186,7 @@ ODD = pl.DataFrame(
         ("a <= b<=2", "a <= b <= 2"),
         ("a <= b ≤ 2 or missing", "a <= b <= 2 or missing"),
         ("a <= b > 2 or missing", "a <= b <= 2"),
-        ("a <= b < 2.5", "a <= b <= 2.4999999999999996"),
+        ("a <= b < 2.5", "a <= b < 2.5"),
         ("a <= b is not missing", "a <= b is missing"),
         ("N>=3", "n <= 2"),
         (
