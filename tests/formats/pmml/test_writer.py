@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import dtree_export as dt
-from dtree_export.errors import DtreeError, DtreeWarning, ExportError, ModelError
+from dtree_export.errors import DtreeError, DtreeWarning, ExportError, ModelError, ToolchainError
 from dtree_export.model.interpreter import answering_node
 from tests.codegen import trees
 from tests.codegen.running import assert_agree, job
@@ -136,3 +136,11 @@ def test_the_commands_write_check_and_read_it(cli, tmp_path):
     assert "income <= 30000" in cli("show", "-", stdin=path.read_bytes()).stdout
     path.write_text(path.read_text().replace("30000", "30001"))
     cli(*command, "--check", status=1)
+
+
+def test_verify_says_what_to_install(tmp_path, monkeypatch):
+    tree = dt.load(loans())
+    tree.save(tmp_path / "t.pmml")
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ToolchainError, match=r"Install Java.*pip install jpmml-evaluator"):
+        tree.verify(tmp_path / "t.pmml")
