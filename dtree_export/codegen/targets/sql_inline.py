@@ -116,7 +116,10 @@ class _Texts(Reading):
         odd = [f"REPLACE({text}, ' ', '') <> REPLACE({self._text}, ' ', '')"]
         # LOWER makes i of İ, and k of the kelvin sign.
         if keys := [key for key in self._lowered if {"i", "k"} & {*key}]:
-            odd.append(f"UPPER(LOWER({text})) <> UPPER({text}) AND {self._is_like(keys)}")
+            # With no TRIM between the two, Spark would drop the LOWER as idle.
+            odd.append(
+                f"UPPER(TRIM(LOWER({self._text}))) <> UPPER({text}) AND {self._is_like(keys)}"
+            )
         if own := self._among(self._marked, [f"{x}." for x in self._as_it_is]):
             odd = [f"{test} AND NOT {own}" for test in odd]
         ignores_case = f"{text} || 'a' = {text} || 'A'"
