@@ -3,8 +3,11 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
+import dtree_export as dt
 from dtree_export.tables.columns import Numbers
 from dtree_export.training.prepare.binning import EXACT_ROWS, bin_features
 from dtree_export.training.prepare.sample import Sample, Target
@@ -105,3 +108,16 @@ def test_two_columns_that_are_counted_together_get_their_own_counts(weighted):
             expected[target.labels[row], node, codes[at][0, row]] += weights[row] if weighted else 1
         assert (sums[-1] == expected).all()
     assert "_joint" in vars(bundle)
+
+
+def test_a_long_pandas_frame_reads_as_its_polars_twin():
+    rng, rows = np.random.default_rng(0), 110_000
+    plan = rng.choice(np.array(["basic", "plus", "pro"], object), rows)
+    plan[-500:] = [None, "new"] * 250
+    label = np.where((plan == "plus") | pd.isna(plan), "yes", "no").astype(object)
+    columns = {"plan": plan, "late": [None] * (rows - 9) + ["x"] * 9, "label": label}
+    frame = pd.DataFrame(columns)
+    twin = pl.DataFrame({name: pl.Series(list(x), dtype=pl.String) for name, x in columns.items()})
+    tree = dt.train(frame)
+    assert tree == dt.train(twin) == tree.refit(frame)
+    assert tree.predict(frame) == label.tolist()

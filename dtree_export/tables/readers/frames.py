@@ -12,9 +12,12 @@ from dtree_export.errors import TableError
 from dtree_export.model.cells import MARKERS, plain
 from dtree_export.model.columns import MAX_WHOLE
 from dtree_export.support.formatting import counted
+from dtree_export.support.threads import pieces, thread_map
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Chunk, Source, enum_levels, new_category_type
 from dtree_export.tables.types.spelling import fold_name
+
+_TEXTS_AT_ONCE = 1 << 16
 
 
 @contextmanager
@@ -85,7 +88,8 @@ def _source(
     column: Callable[[int], pl.Series],
 ) -> Source:
     def chunks(places: Sequence[int]) -> Iterator[Chunk]:
-        cells = pl.DataFrame([column(place).alias(str(place)) for place in places])
+        columns = thread_map(column, places, shape[0])
+        cells = pl.DataFrame([x.alias(str(at)) for at, x in zip(places, columns, strict=True)])
         yield Chunk(cells, np.arange(1, shape[0] + 1))
 
     return Source(name, header, shape[1], chunks, typed=True, exact=True, is_in_memory=True)
@@ -208,10 +212,17 @@ def _from_object_array(cells: Any) -> pl.Series:
     """polars takes an array of text and None far quicker than a list whose types are checked."""
     import pandas as pd
 
+    def texts(part: Any, blanked: bool) -> pl.Series:
+        own = np.where(pd.isna(part), np.array(None), part).tolist() if blanked else part
+        return pl.Series(own, dtype=pl.String)
+
     for blanked in (False, True):
         with suppress(TypeError, UnicodeError, pl.exceptions.PolarsError):
-            texts = np.where(pd.isna(cells), np.array(None), cells).tolist() if blanked else cells
-            return pl.Series(texts, dtype=pl.String)
+            if len(cells) <= _TEXTS_AT_ONCE:
+                return texts(cells, blanked)
+            # While one thread codes a piece, another can convert its own, which takes the GIL.
+            kind, parts = new_category_type(), pieces(len(cells), _TEXTS_AT_ONCE)
+            return pl.concat([texts(cells[x], blanked).cast(kind) for x in parts], rechunk=True)
     return from_objects(cells.tolist())
 
 
