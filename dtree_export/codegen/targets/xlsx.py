@@ -76,7 +76,7 @@ class Emitter(BaseEmitter):
         ]
         return [*names, "leaf", "rule"]
 
-    @property
+    @cached_property
     def _has_probability(self) -> bool:
         return not self.model.is_regression and self.model.has_probabilities
 
