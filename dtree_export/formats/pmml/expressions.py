@@ -180,6 +180,8 @@ class Scope:
             _refuse(f"the function {quoted(function)} of two fields")
         values: list[Any]
         if term.type == "string" and function not in _ARITHMETIC:
+            if arguments[0].type == "float":
+                _refuse("a comparison of a float with text")
             written = elements[:1] if is_mirrored else elements[1:]
             values = [
                 element.text or "" if element.tag == "Constant" else other.at(None)
@@ -189,6 +191,9 @@ class Scope:
             values = [_numeric(other).at(None) for other in others]
         if None in values:
             _refuse(f"the function {quoted(function)} of a missing constant")
+        if function not in _ARITHMETIC and arguments[0].type == "float":
+            # A test is made in the type of its first argument.
+            term, values = terms.cast(term, "float"), list(map(single, values))
         if is_listing:
             # Unlike a predicate, the function takes a missing value to be in no list.
             is_in = terms.membership(term, values, function == "isIn")

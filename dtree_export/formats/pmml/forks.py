@@ -93,7 +93,9 @@ def _category_fork(run: Run, column: Column, arriving: CategorySet) -> Fork:
     for value in _in_declared_order(column, cells):
         if cells[value] in child_of:
             groups[child_of[cells[value]]].append(value)
-    routes = child_of.get(missing), child_of.get(other)
+    # Where no other value arrives, a branch for them would only catch those that must stop.
+    has_stops = not child_of.keys() >= set(cells.values())
+    routes = child_of.get(missing), None if has_stops else child_of.get(other)
     split = Subset(column.name, tuple(map(tuple, groups)), *routes)
     # That an unseen value of a closed feature has no answer is no news.
     asked = {*cells.values(), *[missing] * arriving.missing}

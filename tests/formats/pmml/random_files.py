@@ -79,7 +79,7 @@ def _of_number(rng, name):
             apply("-", c, x, defaultValue=rng.choice([None, 2])),
             apply(rng.choice(["min", "max"]), x, c),
             apply("if", apply("isMissing", x), c, x),
-            apply("if", apply(rng.choice(ORDERINGS), *rng.sample([x, c], 2)), x, 1.0),
+            apply("if", apply(rng.choice([*ORDERINGS, "equal"]), *rng.sample([x, c], 2)), x, 1.0),
             tag(
                 "NormContinuous",
                 *knots[: rng.choice([2, 3])],

@@ -65,6 +65,14 @@ def test_a_float_field_or_a_cast_rounds_the_cell_first():
     assert answers(pmml(stump(test)), *cells) == list("abb")
 
 
+def test_a_function_compares_in_the_type_of_its_first_argument():
+    for arguments, expected in (((ref("x"), 0.1), "a"), ((0.1, ref("x")), "b")):
+        flag = derived("d", apply("if", apply("equal", *arguments), 0.0, 9.0))
+        before, fields = tag("LocalTransformations", flag), {"x": field("x", "float")}
+        text = pmml(stump(simple("d", "lessThan", 1)), fields, before=before)
+        assert answers(text, 0.1) == [expected]
+
+
 def test_a_float_constant_is_rounded_once():
     # As doubles, both are half way between 1 and the next float.
     for text, expected in (("1.0000000596046448", "a"), ("1.00000005960464477", "b")):
@@ -154,6 +162,14 @@ def test_a_treatment_of_unseen_values_opens_the_feature(treatment, expected):
     test = simple("c", "notEqual", "red")
     tree = load(pmml(stump(test), COLOUR, {"c": {"invalidValueTreatment": treatment}}))
     assert [tree.classify([x]) for x in ("RED", "grün", "red")] == [expected, "a", "b"]
+
+
+def test_a_value_that_no_child_takes_stops_below_a_split_on_its_own_field():
+    test = compound("or", simple("c", "notEqual", "red"), simple("c", "equal", "grün"))
+    inner = node(one_of("c", "red grün"), "stop", node(test, "a"))
+    root = node(TRUE, "root", inner, node(TRUE, "b"))
+    text = pmml(root, COLOUR, noTrueChildStrategy="returnLastPrediction")
+    assert answers(text, "red", "grün", "dark red", name="c") == ["stop", "a", "b"]
 
 
 def test_an_array_has_quotes_and_escapes():
