@@ -29,7 +29,8 @@ def flags_in(code, errors_only=False):
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     strings = [n for n in nodes if isinstance(n, ast.Constant | ast.JoinedStr)]
     texts = [ast.unparse(node) for node in strings if node not in docstrings]
-    return [text for text in texts if re.search(r"(?<![-!])--[a-z{]", text)]
+    # In a spreadsheet's SUM(--x), the signs make a number of a truth.
+    return [text for text in texts if re.search(r"(?<![-!])(?<![A-Z]\()--[a-z{]", text)]
 
 
 @pytest.mark.parametrize("code", ['x = "Pass --keep."', 'notice(f"--{name} is unknown")'])

@@ -11,7 +11,7 @@ import dtree_export as dt
 from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.errors import ExportError
 from tests.codegen import trees
-from tests.codegen.running import ALL, BARE, PROGRAMS, assert_agree, job, marked
+from tests.codegen.running import ALL, PROGRAMS, assert_agree, job
 from tests.support import need
 
 
@@ -27,8 +27,9 @@ def spread(leaves, step):
 @pytest.mark.parametrize(
     "target",
     [
-        *marked(x for x in ALL if x not in ("spark", "ansi", *BARE)),
-        *(pytest.param(x, marks=pytest.mark.slow) for x in BARE),
+        pytest.param(x, marks=[pytest.mark.slow] * (x not in ("python", "sqlite")))
+        for x in ALL
+        if x not in ("spark", "ansi")
     ],
 )
 def test_20000_leaves(target):
