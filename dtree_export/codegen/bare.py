@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen import floats, reading
-from dtree_export.codegen.emitter import BaseEmitter, Field, Line
+from dtree_export.codegen.emitter import BaseEmitter, Line
+from dtree_export.codegen.fields import Field
 from dtree_export.codegen.text import words
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.interpreter import refuses_unseen
+from dtree_export.support.floats import single
 
 # Without these, `<=50K` and `>50K` would get one name, as would -1 and 1, and `A+` and `A-`.
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "+": "plus", "-": "minus", ".": "point"}
@@ -75,14 +77,14 @@ class EnumEmitter(BareEmitter):
         x = re.escape(self.reach(field.feature))
         return any(re.search(rf"(?<![\w.>]){x} ", line.text) for line in lines)
 
-    def single(self, number: float) -> str:
+    def float_literal(self, number: float) -> str:
         """Write a number that a 32-bit float holds."""
         if math.isinf(number):
             return self.literal(number)
         return floats.digits(number) + self.float_suffix
 
     def bound(self, threshold: float) -> str:
-        return self.single(floats.floor(threshold))
+        return self.float_literal(floats.floor(threshold))
 
     @cached_property
     def markers(self) -> dict[str, dict[float, float]]:
@@ -90,7 +92,7 @@ class EnumEmitter(BareEmitter):
         found = {}
         for feature in (field.feature for field in self.numbers):
             markers = reading.missing_numbers(self.model.rules[feature.name])
-            pairs = ((floats.nearest(marker), marker) for marker in markers)
+            pairs = ((single(marker), marker) for marker in markers)
             # One that is too small or too large for a float must not take the place of 0 or inf.
             found[feature.name] = {x: y for x, y in pairs if x == y or 0 < abs(x) < math.inf}
         return found
@@ -100,5 +102,5 @@ class EnumEmitter(BareEmitter):
         tests = {}
         for name, markers in self.markers.items():
             x = self.variable.format(self.fields[name].name)
-            tests[name] = " || ".join(f"{x} == {self.single(marker)}" for marker in markers)
+            tests[name] = " || ".join(f"{x} == {self.float_literal(marker)}" for marker in markers)
         return {name: test for name, test in tests.items() if test}

@@ -1,27 +1,22 @@
-"""32-bit floats, for code that takes them in place of the tree's 64-bit ones."""
+"""Picks and spells a number so that a compiler or a database reads just the one that is meant."""
 
 import math
 import struct
 from decimal import ROUND_CEILING, Context
+from fractions import Fraction
 from itertools import count
+
+from dtree_export.support.floats import single
 
 _SIGN = 1 << 31
 
 
-def nearest(number: float) -> float:
-    """Round as a cast to `float` does."""
-    try:
-        return float(struct.unpack(">f", struct.pack(">f", number))[0])
-    except OverflowError:
-        return math.copysign(math.inf, number)
-
-
 def floor(number: float) -> float:
-    """Return the largest float that is at most `number`.
+    """Return the largest 32-bit float that is at most `number`.
 
     A float is at most a threshold just when it is at most the threshold's floor.
     """
-    near = nearest(number)
+    near = single(number)
     if near <= number:
         return near
     (bits,) = struct.unpack(">I", struct.pack(">f", near))
@@ -34,7 +29,7 @@ def ceiling(number: float) -> float:
 
 
 def digits(number: float) -> str:
-    """Spell a finite float shortly, and never below its value.
+    """Spell a finite 32-bit float shortly, and never below its value.
 
     A compiler may keep a constant at a higher precision, as for the x87. The float itself must
     then still be at most the constant.
@@ -45,4 +40,14 @@ def digits(number: float) -> str:
 
 def _reads_as(double: float, number: float) -> bool:
     # A compiler rounds the digits once, so a double that is halfway to the next float is no guide.
-    return nearest(double) == number == nearest(math.nextafter(double, math.inf))
+    return single(double) == number == single(math.nextafter(double, math.inf))
+
+
+def spelling_error(number: float) -> Fraction:
+    """How far a double's shortest digits are from it, as a share of the gap to the next double.
+
+    Near a half, a parser that rounds twice may read them as that other double.
+    """
+    # Below a power of two, the doubles are twice as close.
+    gap = math.ulp(math.nextafter(number, 0))
+    return abs(Fraction(repr(number)) - Fraction(number)) / Fraction(gap)

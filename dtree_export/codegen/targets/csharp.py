@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
+from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
-from dtree_export.codegen.pascal_names import PascalCaseEmitter
 from dtree_export.codegen.text import (
     camel_case,
     escape_code_point,
@@ -37,7 +37,7 @@ _OBJECT_MEMBERS = word_set(
 _LIBRARY_NAMES = word_set("ArgumentException FormattableString")
 
 
-class Emitter(PascalCaseEmitter):
+class Emitter(BaseEmitter):
     title = "C#"
     honours = word_set("leaf name package proba")
     own_names = (
@@ -49,6 +49,7 @@ class Emitter(PascalCaseEmitter):
         | _LIBRARY_NAMES
     )
     line_width = 112
+    name_endings = ("Proba", "Leaf")
     infinity = "double.PositiveInfinity"
     pair = "[{}] = {}"
     forms: ClassVar = {
@@ -92,6 +93,9 @@ class Emitter(PascalCaseEmitter):
                 "tree's names and values have more. Export another language."
             )
         return quoted(text, escape_code_point)
+
+    def function_style(self, name: str) -> str:
+        return pascal_case(words(name))
 
     def field_style(self, parts: list[str]) -> str:
         return pascal_case(parts)

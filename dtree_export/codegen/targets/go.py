@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
-from dtree_export.codegen.pascal_names import PascalCaseEmitter
 from dtree_export.codegen.text import (
     escape_code_point,
     pascal_case,
@@ -58,7 +58,7 @@ def _as_package(name: str) -> str:
     return package if package.isidentifier() and package not in _KEYWORDS else ""
 
 
-class Emitter(PascalCaseEmitter):
+class Emitter(BaseEmitter):
     title = "Go"
     honours = word_set("leaf name package proba")
     indent = "\t"
@@ -66,6 +66,7 @@ class Emitter(PascalCaseEmitter):
         """Classes Features Row Target treeCheck treeDecide treeDecideLeaf treeDecideProba treeIs
         treeMissing treePairs treeReadCategory treeSetOf treeUnseen"""
     )
+    name_endings = ("Proba", "Leaf")
     infinity = "math.Inf(1)"
     forms: ClassVar = {
         "in": "{y}[{x}]",
@@ -104,8 +105,7 @@ class Emitter(PascalCaseEmitter):
                 f"{next(iter(sources))} is in the package {packages[0]}, and Go allows one to a "
                 f"folder. Leave out {option('package')}, or write to another folder."
             )
-        names = self.own_names | {self.name}
-        names |= {*[self.proba_name] * self.options.proba, *[self.leaf_name] * self.options.leaf}
+        names = {*self.own_names, *self.public_functions}
         for other, source in sources.items():
             if clash := source.declared & names:
                 raise ExportError(
@@ -122,6 +122,9 @@ class Emitter(PascalCaseEmitter):
 
     def number(self, number: float) -> str:
         return repr(tidy_number(number))
+
+    def function_style(self, name: str) -> str:
+        return pascal_case(words(name))
 
     def field_style(self, parts: list[str]) -> str:
         name = pascal_case(parts)

@@ -50,6 +50,7 @@ class Emitter(BaseEmitter):
         IllegalStateException LeafPart List Long MISSING Map Object Part ProbaPart Row Set String
         TARGET Tables check decide decideLeaf decideProba java join pairs readCategory unseen"""
     )
+    name_endings = ("Proba", "Leaf")
     infinity = "Double.POSITIVE_INFINITY"
     # HotSpot does not compile a method of over 8,000 bytes, and each of these takes up to 16.
     function_size = 400
@@ -88,10 +89,6 @@ class Emitter(BaseEmitter):
         # The constants of the class itself, then of as many nested classes as they need.
         self.holders: list[list[Constant]] = [[]]
         self._items = len(model.features) + len(model.target.values)
-
-    @property
-    def proba_name(self) -> str:
-        return f"{self.name}Proba"
 
     @property
     def unit(self) -> str:

@@ -28,6 +28,7 @@ class Emitter(BaseEmitter):
     is_typed: ClassVar[bool] = False
     export: ClassVar[str] = "export "
     is_dynamic = True
+    name_endings = ("Proba", "Leaf")
     infinity = "Infinity"
     pair = "[{}, {}]"
     blank = "null"
@@ -41,10 +42,6 @@ class Emitter(BaseEmitter):
         "number missing": "Number.isNaN({x})",
         "number present": "!Number.isNaN({x})",
     }
-
-    @property
-    def proba_name(self) -> str:
-        return f"{self.name}Proba"
 
     def string(self, text: str) -> str:
         return quoted(text, escape_in_braces)
@@ -67,8 +64,7 @@ class Emitter(BaseEmitter):
     @property
     def exports(self) -> list[str]:
         """The names that callers see."""
-        more = [self.proba_name] * self.options.proba + [self.leaf_name] * self.options.leaf
-        return ["TARGET", "FEATURES", "CLASSES", self.name, *more]
+        return ["TARGET", "FEATURES", "CLASSES", *self.public_functions]
 
     def row_name(self, lines: list[Line]) -> str:
         """Name a function's row. A lone answer reads none, and `_` tells a linter so."""

@@ -1,11 +1,10 @@
 """Bare Python: functions with named arguments and no import, which MicroPython runs too."""
 
-import math
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import ClassVar
 
 from dtree_export.codegen.bare import BareEmitter
+from dtree_export.codegen.floats import spelling_error
 from dtree_export.codegen.targets import python
 from dtree_export.codegen.text import word_set
 from dtree_export.model.columns import Column, Value
@@ -16,10 +15,7 @@ def _clear_digits(number: float) -> str | None:
 
     MicroPython rounds twice as it reads a number, and may then get that other double.
     """
-    error = abs(Decimal(repr(number)) - Decimal(number))
-    # Below a power of two, the doubles are twice as close.
-    gap = math.ulp(math.nextafter(number, 0))
-    return f"{number:#.18g}" if error / Decimal(gap) > 0.495 else None
+    return f"{number:#.18g}" if spelling_error(number) > 0.495 else None
 
 
 class Emitter(BareEmitter, python.Emitter):

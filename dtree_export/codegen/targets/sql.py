@@ -8,9 +8,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from dtree_export.codegen.emitter import BaseEmitter, remark
+from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.plan import Chain, Condition
+from dtree_export.codegen.remarks import label_remark
 from dtree_export.codegen.targets.sql_cells import Reading
 from dtree_export.codegen.targets.sql_dialects import DIALECTS, Ansi
 from dtree_export.codegen.targets.sql_inline import inline_reading
@@ -171,7 +172,7 @@ class Emitter(BaseEmitter):
         def answer(path: tuple[Condition, ...], end: Chain) -> Case:
             text = " AND ".join(map(self.condition, path))
             given = str(end.number) if self.gives_node else self.label(end.node.prediction)
-            return Case(text, given, remark(end.node), depth)
+            return Case(text, given, label_remark(end.node), depth)
 
         if is_flat(chain, depth):
             yield from (answer(path, end) for path, end in _flat(chain))

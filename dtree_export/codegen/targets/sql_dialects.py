@@ -1,14 +1,13 @@
 """How each database spells names, literals and the steps that read a cell."""
 
 import itertools
-import math
 import re
 import string
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from fractions import Fraction
 
+from dtree_export.codegen.floats import spelling_error
 from dtree_export.codegen.text import escape_code_point, is_visible
 from dtree_export.errors import ExportError
 from dtree_export.model.cells import SPACES, lower_case
@@ -168,8 +167,7 @@ def _with_backslashes(text: str) -> str:
 
 def _is_read_exactly(number: float) -> bool:
     """SQLite may misread the last bit of a decimal that lies nearly halfway between doubles."""
-    error = abs(Fraction(repr(number)) - Fraction(number))
-    return error <= Fraction(math.ulp(math.nextafter(number, 0))) * Fraction(49, 100)
+    return spelling_error(number) <= 0.49
 
 
 def _as_product(number: float) -> str | None:

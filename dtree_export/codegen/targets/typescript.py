@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from dtree_export.codegen.emitter import Field
+from dtree_export.codegen.fields import Field
 from dtree_export.codegen.targets import javascript
 from dtree_export.codegen.text import word_set
 from dtree_export.errors import OptionError

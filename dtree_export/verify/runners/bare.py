@@ -9,6 +9,7 @@ from dtree_export.codegen import floats
 from dtree_export.codegen.bare import EnumEmitter
 from dtree_export.errors import WrongTypeError
 from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.support.floats import single
 from dtree_export.verify.runners.base import BaseRunner, Job
 from dtree_export.verify.table_rows import TableRow
 from dtree_export.verify.test_rows import Row
@@ -75,7 +76,7 @@ class EnumRunner(BareRunner):
                 rounded[name] = cell
             else:
                 thresholds = emitter.model.thresholds.get(name, [])
-                number = _on_its_side(cell, thresholds) if keeps_sides else floats.nearest(cell)
+                number = _on_its_side(cell, thresholds) if keeps_sides else single(cell)
                 rounded[name] = markers.get(number, number)
         return rounded
 

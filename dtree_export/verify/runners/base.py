@@ -1,4 +1,4 @@
-"""What runners share: jobs, child processes, and the lines that a driver reads and prints."""
+"""What runners share: jobs, child processes, and running a driver on rows."""
 
 import contextlib
 import os
@@ -17,7 +17,8 @@ from dtree_export.codegen.emitter import BaseEmitter
 from dtree_export.codegen.generate import render
 from dtree_export.errors import ToolchainError
 from dtree_export.model.cells import SPACES, CellRule
-from dtree_export.model.columns import MAX_WHOLE, Column, Value, kind_of
+from dtree_export.model.columns import Column, Value, kind_of
+from dtree_export.verify.runners.words import decoded, decoded_lists, encoded
 from dtree_export.verify.table_rows import TableRow
 from dtree_export.verify.test_rows import Row
 
@@ -164,13 +165,13 @@ class BaseRunner:
             yield " ".join([str(number), *cells]) + "\n"
 
     def word(self, feature: Column, cell: Value | None) -> str:
-        return _word(cell)
+        return encoded(cell)
 
     def read(self, printed: str, lists: int = 0) -> list[Outcome]:
         """Read what a driver printed: so many lines of lists, and then the answers."""
         lines = printed.splitlines()
         try:
-            self.lists = dict(enumerate(map(_lists, lines[:lists])))
+            self.lists = dict(enumerate(map(decoded_lists, lines[:lists])))
             return [_outcome(line) for line in lines[lists:]]
         except (ValueError, LookupError, struct.error):
             raise CodeFailure("It printed something that is not an answer.") from None
@@ -184,6 +185,11 @@ class BaseRunner:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode(errors="surrogateescape"))
         return name
+
+    def write_jobs(self, jobs: Sequence[Job], suffix: str) -> None:
+        """Write each job's code under the name by which a driver includes it."""
+        for number, job in enumerate(jobs):
+            self.write(f"job{number}{suffix}", job.text)
 
     def write_driver(self, name: str, jobs: Sequence[Job], **more: object) -> str:
         emitters = [job.emitter for job in jobs]
@@ -219,37 +225,6 @@ def _field(rule: CellRule, cell: Value | None, value: Value | None) -> Value | N
     return value
 
 
-# Words hold text as hexadecimal UTF-8 and numbers as their bits, so no driver parses or rounds.
-# Only a dynamic language is handed an int that no float holds.
-
-
-def _word(cell: Value | None) -> str:
-    if cell is None:
-        return "-"
-    if isinstance(cell, str):
-        return "s" + cell.encode().hex()
-    if isinstance(cell, bool):
-        return "t" if cell else "f"
-    if isinstance(cell, int) and abs(cell) > MAX_WHOLE:
-        return f"i{cell}"
-    return "n" + struct.pack(">d", cell).hex()
-
-
-def _value(word: str) -> Value:
-    if word[0] == "s":
-        return bytes.fromhex(word[1:]).decode()
-    if word[0] == "n":
-        bits = bytes.fromhex(word[1:])
-        return float(struct.unpack(">f" if len(bits) == 4 else ">d", bits)[0])
-    return {"t": True, "f": False}[word]
-
-
-def _lists(line: str) -> list[list[Value]]:
-    """Read `= FEATURES = CLASSES`, which a driver prints for each job before any answer."""
-    _, features, classes = line.split("=")
-    return [list(map(_value, words.split())) for words in (features, classes)]
-
-
 def _outcome(line: str) -> Outcome:
     """Read `!KIND`, or a label, any `#LEAF`, and then a place and a probability in turn."""
     label, *rest = line.split()
@@ -257,5 +232,5 @@ def _outcome(line: str) -> Outcome:
         return Outcome(None, kind=label[1:])
     leaf = int(rest.pop(0)[1:]) if rest and rest[0][0] == "#" else None
     pairs = zip(rest[::2], rest[1::2], strict=True)
-    shares = tuple((int(i), float(_value(word))) for i, word in pairs)
-    return Outcome(_value(label), shares, leaf=leaf)
+    shares = tuple((int(i), float(decoded(word))) for i, word in pairs)
+    return Outcome(decoded(label), shares, leaf=leaf)

@@ -24,7 +24,6 @@ class Runner(BaseRunner):
 
     def build(self, jobs: Sequence[Job]) -> list[str]:
         self.title, command = compiler()
-        for number, job in enumerate(jobs):
-            self.write(f"job{number}.h", job.text)
+        self.write_jobs(jobs, ".h")
         self.call([*command, self.write_driver("driver.c", jobs), "-o", "driver"])
         return [str(self.folder / "driver")]

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dtree_export.codegen import floats
+from dtree_export.support.floats import single
 from dtree_export.verify.runners.bare import EnumRunner
 from dtree_export.verify.runners.base import Job, Outcome, find
 from dtree_export.verify.runners.c import compiler
@@ -32,8 +32,8 @@ class Runner(EnumRunner):
             return expected
         label = expected.label
         if label is not None and not isinstance(label, str | bool):
-            label = floats.nearest(label)
-        shares = ((place, floats.nearest(share)) for place, share in expected.shares)
+            label = single(label)
+        shares = ((place, single(share)) for place, share in expected.shares)
         return expected._replace(label=label, shares=tuple(x for x in shares if x[1]))
 
     def build(self, jobs: Sequence[Job]) -> list[str]:
@@ -41,8 +41,7 @@ class Runner(EnumRunner):
         return [str(self.folder / "driver")]
 
     def _driver(self, jobs: Sequence[Job]) -> str:
-        for number, job in enumerate(jobs):
-            self.write(f"job{number}.h", job.text)
+        self.write_jobs(jobs, ".h")
         return self.write_driver("driver.c", jobs, is_avr=self.is_avr)
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:

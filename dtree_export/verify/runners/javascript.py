@@ -14,6 +14,5 @@ class Runner(BaseRunner):
 
     def build(self, jobs: Sequence[Job]) -> list[str]:
         node = find("node", "Install Node.js.")
-        for number, job in enumerate(jobs):
-            self.write(f"job{number}{self.suffix}", job.text)
+        self.write_jobs(jobs, self.suffix)
         return [node, self.write_driver("driver.mjs", jobs)]

@@ -13,6 +13,5 @@ class Runner(BaseRunner):
     errors: ClassVar = {KeyError: "KeyError", TypeError: "TypeError", ValueError: "ValueError"}
 
     def build(self, jobs: Sequence[Job]) -> list[str]:
-        for number, job in enumerate(jobs):
-            self.write(f"job{number}.py", job.text)
+        self.write_jobs(jobs, ".py")
         return [sys.executable, "-I", "-S", self.write_driver("driver.py", jobs)]

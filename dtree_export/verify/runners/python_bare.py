@@ -16,6 +16,5 @@ class Runner(BareRunner):
         if named := words_of("PYTHON"):
             self.title = named[0]
             command = [find(named[0], "Install it, or unset PYTHON."), *named[1:]]
-        for number, job in enumerate(jobs):
-            self.write(f"job{number}.py", job.text)
+        self.write_jobs(jobs, ".py")
         return [*command, self.write_driver("driver.py", jobs)]
