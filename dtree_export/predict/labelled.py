@@ -17,6 +17,7 @@ from dtree_export.support.arrays import Flags, Floats, Ints
 from dtree_export.support.formatting import counted
 from dtree_export.tables.columns import Categories, Numbers, Table, TypedColumn
 from dtree_export.tables.options import TableOptions
+from dtree_export.tables.source import Lines
 
 
 class LabelledRows:
@@ -44,9 +45,10 @@ class LabelledRows:
         router = Router(self._model)
         with self._opening as stream:
             self._usable.name, self.names = stream.source.name, stream.names
-            for _, batch in stream.batches:
+            self._usable.unit = stream.source.unit
+            for chunk, batch in stream.batches:
                 assert batch.labels is not None
-                truth, kept = self._usable.sift(batch.labels, batch.weights)
+                truth, kept = self._usable.sift(batch.labels, batch.weights, lines=chunk.lines)
                 if kept.any():
                     stops = router.route(batch.columns, batch.rows)[kept]
                     table = Table(tuple(batch.columns.values()), truth, batch.weights)
@@ -59,25 +61,34 @@ class UsableRows:
 
     def __init__(self, model: Model, name: str, weight: str | int | None) -> None:
         self._model, self.name, self._weight = model, name, weight
+        self.unit = "row"
         self.labels = dict(model.target.positions)
         self._rows = self._answered = self._used = 0
 
     def sift(
-        self, labels: TypedColumn, weights: Floats | None, rows: Ints | None = None
+        self,
+        labels: TypedColumn,
+        weights: Floats | None,
+        rows: Ints | None = None,
+        lines: Lines | None = None,
     ) -> tuple[TypedColumn, Flags]:
-        """Return the true answers, and which lines to keep. A line may stand for some `rows`."""
+        """Return the true answers, and which lines to keep. A line may stand for some `rows`.
 
-        def total(lines: Flags) -> int:
-            return int(lines.sum() if rows is None else rows[lines].sum())
+        `lines` has where a user finds each, for a message.
+        """
+
+        def total(flags: Flags) -> int:
+            return int(flags.sum() if rows is None else rows[flags].sum())
 
         truth, kept = self._truth(labels)
         self._rows += len(kept) if rows is None else int(rows.sum())
         self._answered += total(kept)
         if weights is not None:
-            if not (np.isfinite(weights) & (weights >= 0))[kept].all():
+            if (is_bad := kept & ~(np.isfinite(weights) & (weights >= 0))).any():
+                line = "" if lines is None else f", {self.unit} {lines[is_bad.argmax()]}"
                 where = "braces" if self._weight is None else repr(self._weight)
                 raise TableError(
-                    f"{self.name}: each weight in {where} must be a number, 0 or more."
+                    f"{self.name}{line}: each weight in {where} must be a number, 0 or more."
                 )
             kept &= weights > 0
         self._used += total(kept)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import dtree_export as dt
 from dtree_export.tables import limits
 from dtree_export.tables.readers import text
-from dtree_export.training.sampling import draw, plan, train
+from dtree_export.training.sampling import lots, plan, train
 from dtree_export.training.sampling.plan import quotas
 from tests.training.loans import loans
 
@@ -150,11 +150,17 @@ def test_cells_outside_the_sample_are_read_as_in_any_training(save, small_blocks
     tree, whole = (dt.train(path, target="fraud", sample=size) for size in (1000, None))
     assert tree.features == whole.features
     assert tree.model.used == whole.model.used and tree.model.by_name["by"].open
+    coded = save(
+        with_cell(
+            CLAIMS.with_columns(pl.col("age").cast(int) // 10), 15_000, "age", "07"
+        ).write_csv()
+    )
+    assert "07" in dt.train(coded, sample=1000).model.by_name["age"].values
     for column in ("amount", "age"):
         with pytest.raises(dt.TableError, match=f"line 15002: 'l2' in column '{column}' is not"):
             dt.train(save(with_cell(CLAIMS, 15_000, column, "l2").write_csv()), sample=1000)
     weighed = CLAIMS.with_columns(w=pl.repeat(1, 20_000, eager=True).scatter(15_000, -1))
-    with pytest.raises(dt.TableError, match="must be a number, 0 or more"):
+    with pytest.raises(dt.TableError, match=r"row 15001: .* must be a number, 0 or more"):
         dt.train(weighed, weight="w", sample=1000)
 
 
@@ -225,7 +231,7 @@ def test_a_table_past_the_limit_of_cells_is_streamed(tmp_path, monkeypatch):
 def test_memory_does_not_grow_with_the_table(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "HEAD_BYTES", 50_000)
     monkeypatch.setattr(text, "BLOCK_BYTES", 200_000)
-    monkeypatch.setattr(draw, "_LOTS_AT_ONCE", 10_000)
+    monkeypatch.setattr(lots, "_LOTS_AT_ONCE", 10_000)
     peaks = []
     for rows in (60_000, 240_000):
         pl.concat([CLAIMS] * (rows // 20_000)).write_csv(tmp_path / "t.csv")

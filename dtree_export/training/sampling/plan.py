@@ -13,7 +13,7 @@ from dtree_export.tables.limits import MAX_CELLS
 # Each class keeps at least this part of an equal share of the sample.
 _FLOOR = 0.5
 # The size that is chosen unasked, wherever it fits, so that large machines all give one tree.
-USUAL_SIZE = 10_000_000
+_USUAL_SIZE = 10_000_000
 _LEAST_SIZE = 1000
 # Peak memory in training, with room to spare: for the libraries, for each row and for each cell.
 _BASE_BYTES, _ROW_BYTES, _CELL_BYTES = 400 << 20, 100, 16
@@ -70,7 +70,7 @@ def rows_that_fit(columns: int) -> int:
     return max(min(rows, MAX_CELLS // columns), ALWAYS_FITS // columns, _LEAST_SIZE)
 
 
-def chosen_size(name: str, rows: int, columns: int, largest: int = USUAL_SIZE) -> int:
+def chosen_size(name: str, rows: int, columns: int, largest: int = _USUAL_SIZE) -> int:
     """Return the size of sample for a table that does not fit, and tell the user."""
     # The stream needs room beside the sample.
     most = min(max(rows_that_fit(columns) // 2, _LEAST_SIZE), largest)

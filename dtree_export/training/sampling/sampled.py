@@ -29,7 +29,7 @@ from dtree_export.training.sampling.case_control import CaseControl
 # A branch of the sample passes `min_leaf` by so many standard errors.
 _SAFE_ERRORS = 4
 # Rates within this ratio differ only by the rounding of the quotas, and need no weights.
-_ALIKE = 1.02
+_EVEN_RATIO = 1.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ class SampledTraining(Training):
         progress: Callable[[float], None] | None = None,
     ) -> None:
         self._drawn, self._options, table = drawn, options, drawn
-        self._is_even = bool(drawn.stands_for.max() < _ALIKE * drawn.stands_for.min())
+        self._is_even = bool(drawn.stands_for.max() < _EVEN_RATIO * drawn.stands_for.min())
         if not self._is_even:
             own = 1 if table.weights is None else table.weights
             table = replace(table, weights=own * drawn.stands_for / drawn.stands_for.max())
@@ -84,6 +84,7 @@ class SampledTraining(Training):
             learner.task = CaseControl(learner.task, drawn.weights, drawn.stands_for)
         splitter = learner.grower.splitter
         if least := learner.options.get("min_leaf"):
+            # Solve n - z√n = expected for n, as a branch's rows in the sample are Poisson.
             expected, half = least / drawn.stands_for.min(), _SAFE_ERRORS / 2
             enough = math.ceil((math.sqrt(expected + half**2) + half) ** 2)
             splitter = replace(splitter, min_leaf=min(least, enough))
@@ -115,7 +116,7 @@ class SampledTraining(Training):
         counts = Counts(replace(grown, root=grown.root._replace(stats=Stats())), self._options)
         self._drawn.count(counts)
         model = counts.renewed()
-        model = replace(model, features=tuple(_opened(x, counts) for x in model.features))
+        model = replace(model, features=tuple(_with_openness(x, counts) for x in model.features))
         while cuts := self._unfit_splits(model, start) or splits_to_cut(model, self._options):
             model = with_cuts(model, cuts)
         self._scores, self._cut = counts.scores(model), len(grown.splits) - len(model.splits)
@@ -153,17 +154,17 @@ class SampledTraining(Training):
         text = f"Grown on a sample of {counted(len(grower.rows), 'row')}"
         if not self._is_even:
             rates = self.rates
-            raised = [x for x, rate in rates.items() if _ALIKE * rate <= max(rates.values())]
+            raised = [x for x, rate in rates.items() if _EVEN_RATIO * rate <= max(rates.values())]
             is_all = all(rates[label] == 1 for label in raised)
             text += f", with {'every row' if is_all else 'extra rows'} of {named(raised)}"
-        text += f". The counts are of all {'but the held-out ' * bool(len(self.held_out))}rows"
+        text += f". The counts are of all {'but the held-out ' if len(self.held_out) else ''}rows"
         text += f", and ruled out {counted(self._cut, 'split')}." if self._cut else "."
         titled = {f"{title} of the sample": scores for title, scores in honest.items()}
         size = built.model.leaves, built.model.depth
         return describe_counted(self.learner, built.model, size, self._scores, titled, [text])
 
 
-def _opened(feature: Column, counts: Counts) -> Column:
+def _with_openness(feature: Column, counts: Counts) -> Column:
     """A category is open if the table has a value just once, or one that the tree lacks."""
     rows = counts.value_rows.get(feature.name)
     if rows is None:

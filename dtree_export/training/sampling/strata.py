@@ -23,7 +23,8 @@ from dtree_export.training.prepare.infer_task import infer_task
 
 # A target with more distinct cells than this is not one of classes, however they are spelt.
 MOST_CELLS = 2 * MAX_CLASSES
-_MINIATURE_ROWS = 50_000
+# The rows of the scaled-down column from which the target is typed.
+_MOST_REPEATS = 50_000
 
 
 class Settled(NamedTuple):
@@ -47,7 +48,7 @@ def settle(
     """
     if not cells:
         return Settled(np.zeros(0, int), None)
-    repeats = np.ceil(np.array(rows) * min(_MINIATURE_ROWS / sum(rows), 1)).astype(int)
+    repeats = np.ceil(np.array(rows) * min(_MOST_REPEATS / sum(rows), 1)).astype(int)
     each, first = np.arange(len(cells)).repeat(repeats), repeats.cumsum() - repeats
     column = from_objects([cells[at] for at in each.tolist()])
     target = reading.target_of(column, np.array(lines or range(1, len(cells) + 1)).take(each))

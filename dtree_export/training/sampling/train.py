@@ -39,16 +39,22 @@ def read_rows(
     """Few formats tell their length, so a table is read whole until it proves too long."""
     size = options.get("sample")
     if isinstance(data, pl.LazyFrame):
-        data = _run(data, size, stack)
+        data = _collected(data, size, stack)
     reading = stack.enter_context(open_table(data, table_options, options.get("weight")))
     source, columns = reading.source, len(reading.places)
     most = cache(lambda: rows_that_fit(columns))
+
+    def is_too_many(rows: int) -> bool:
+        if size:
+            return bool(rows > size)
+        # A small table is spared the look at the machine's limits.
+        return rows * columns > ALWAYS_FITS and rows > most()
 
     def bounded(places: Sequence[int]) -> Iterator[Chunk]:
         rows = 0
         for chunk in source.read(places):
             rows += len(chunk.lines)
-            if rows > size if size else rows * columns > ALWAYS_FITS and rows > most():
+            if is_too_many(rows):
                 raise _TooManyRowsError
             yield chunk
 
@@ -83,7 +89,7 @@ def _in_slices(source: Source) -> Source:
     return replace(source, chunks=chunks) if source.is_in_memory else source
 
 
-def _run(query: pl.LazyFrame, size: int | None, stack: ExitStack) -> pl.DataFrame | Source:
+def _collected(query: pl.LazyFrame, size: int | None, stack: ExitStack) -> pl.DataFrame | Source:
     """Collect a query. A long result goes to a file, as another run might change its order."""
     from dtree_export.tables.readers.frames import running_query
     from dtree_export.tables.readers.records import open_columnar

@@ -26,6 +26,7 @@ class Witnesses:
     def among(self, chunk: Chunk, is_used: Flags) -> Flags:
         """Flag each of the used rows that is the first to show its cell."""
         found = np.zeros(len(is_used), bool)
+        # A column's first cell shows that it is not empty, even if that is a plain number.
         for name in [x for x in self._empty if chunk.cells[x].dtype != pl.Object]:
             is_filled = chunk.cells[name].is_not_null().to_numpy() & is_used
             if is_filled.any():
@@ -49,6 +50,8 @@ class Witnesses:
         places = pl.Series(np.arange(len(texts)))
         if name not in self._categories and not self._is_typed:
             is_odd = texts.cast(pl.Float64, strict=False).is_nan().fill_null(True)
+            # A code such as 007 makes its column one of categories.
+            is_odd |= texts.str.contains(r"^0\d")
             places, texts = places.filter(is_odd), texts.filter(is_odd)
         first = texts.arg_unique().sort()[: self._most - len(self._seen[name])]
         # A list lets go of the chunk's text, which a series of its cells would keep alive.
