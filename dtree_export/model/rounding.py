@@ -6,7 +6,7 @@ and every number of up to six digits.
 """
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
 from functools import lru_cache
 
 from dtree_export.support.floats import single
@@ -38,11 +38,10 @@ def shown(threshold: float) -> float:
     first = max(-exact.adjusted() - 1, 0)
     for places in range(first, first + 8):
         step = Decimal(1).scaleb(-places)
-        below, above = (float(exact.quantize(step, way)) for way in (ROUND_FLOOR, ROUND_CEILING))
-        # One double short of a number is how `x < 2.45` is stored.
-        for number in (above,) if math.nextafter(threshold, math.inf) == above else (below, above):
-            if abs(number - threshold) <= _TOLERANCE * abs(threshold):
-                return number
+        # A tie goes down, which keeps the sign `<=`.
+        number = float(exact.quantize(step, ROUND_HALF_DOWN if threshold > 0 else ROUND_HALF_UP))
+        if abs(number - threshold) <= _TOLERANCE * abs(threshold):
+            return number
     return threshold
 
 
