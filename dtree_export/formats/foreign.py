@@ -8,6 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from dtree_export.support import xlsx
+from dtree_export.support.files import GENERATED_MARK
+
 # As much of a compressed file as is looked at.
 _MOST_UNPACKED = 16 << 20
 # xz sets aside the memory that a file's header asks for.
@@ -21,6 +24,7 @@ _CONVERT = '`dtree_export.from_sklearn(model).save("tree.json")`'
 _UNRUN = "Nothing in it was run. If you trust it, load it in Python"
 _TABLE = "To make a tree from a table, use `dtree-export train`."
 _ORIGINAL = f"Convert the fitted model that it was made from: {_CONVERT}."
+_EXPORTED = "A tree cannot be read back from it. Give the tree's .json file."
 _LIBRARIES = {"xgboost": "an XGBoost", "lightgbm": "a LightGBM", "catboost": "a CatBoost"}
 
 # What a file starts with, what it is, and the remedy.
@@ -64,6 +68,7 @@ _KINDS = (
         f"{_UNRUN} with `model = joblib.load(...)`, and then call {_CONVERT}.",
     ),
     (rb"PAR1|ARROW1", "a table", _TABLE),
+    (rb"[^<{]{0,100}" + GENERATED_MARK.encode(), "code that `export` wrote", _EXPORTED),
 )
 # What a zip file's members are named.
 _ARCHIVES = (
@@ -106,6 +111,8 @@ def _kind(content: bytes) -> tuple[str, str] | None:
     if content.startswith((b"\x80", b"(d", b"}")) or re.match(rb"c[\w.]+\n\w+\n[pq]", content):
         return _pickled(content)
     if content.startswith(b"PK\x03\x04"):
+        if GENERATED_MARK in xlsx.document_property(content, "description"):
+            return "a workbook that `export` wrote", _EXPORTED
         return next((what, remedy) for x, what, remedy in _ARCHIVES if re.search(x, content))
     return next(((what, remedy) for x, what, remedy in _KINDS if re.match(x, content, re.S)), None)
 

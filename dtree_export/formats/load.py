@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from dtree_export.errors import ModelError, OptionError, notice, option, option_name
@@ -38,11 +37,15 @@ def load_source(
         content = files.read_bytes(source, MAX_FILE_BYTES + 1)
         model = load_bytes(content, name := files.display_name(source))
     if names is not None:
-        with suppress(*[OptionError] * of_table):
+        try:
             return _named(model, names, name)
+        except OptionError:
+            if not of_table:
+                raise
     if not model.has_order:
         found = ", ".join(map(repr, model.by_name)) or "none, as it is a single label"
-        hint = f" To give their order, use {option('names')}." * (len(model.features) > 1)
+        needs_names = names is None and len(model.features) > 1
+        hint = f" To give their order, use {option('names')}." if needs_names else ""
         notice(f"{name} is a textbook tree. Its features: {found}.{hint}")
     return model
 

@@ -63,6 +63,20 @@ def test_drawings_and_packed_trees(save):
     assert_named(save(gzip.compress(json.dumps(loans()).encode()), "tree.gz"), "compressed. Unpack")
 
 
+@pytest.mark.parametrize("name", ["tree.xlsx", "predict.py", "tree.h", "tree.sql"])
+def test_our_own_exports_point_back_to_the_tree(tmp_path, name):
+    dt.load(loans()).save(path := tmp_path / name)
+    assert_named(path, "(code|a workbook) that `export` wrote.*Give the tree's .json")
+
+
+def test_from_sklearn_gives_the_remedy_for_a_path_and_for_any_ensemble(tmp_path):
+    for path in ("model.joblib", tmp_path / "model.pkl"):
+        with pytest.raises(dt.ModelError, match=r"a path.*joblib.load"):
+            dt.from_sklearn(path)
+    with pytest.raises(dt.ModelError, match="HistGradientBoostingClassifier, which is an ensemble"):
+        dt.from_sklearn(HistGradientBoostingClassifier())
+
+
 def test_a_model_that_is_in_memory():
     with pytest.raises(dt.ModelError, match="DecisionTreeClassifier, try `from_sklearn`"):
         dt.load(TREE)
@@ -74,6 +88,8 @@ def test_lightgbm(save):
     assert_named(save(model.booster_.model_to_string(), "model.txt"), "a LightGBM model")
     assert_named(save(json.dumps(model.booster_.dump_model()), "model.json"), "a LightGBM dump")
     assert_named(save(pickle.dumps(model), "model.pkl"), "a pickle of a LightGBM model")
+    with pytest.raises(dt.ModelError, match="LGBMClassifier, which is an ensemble"):
+        dt.from_sklearn(model)
 
 
 @pytest.mark.slow

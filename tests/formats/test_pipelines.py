@@ -194,7 +194,7 @@ NONE_AND_NAN = np.array([["a"], [None], [np.nan]], object)
         (lambda: GridSearchCV(DecisionTreeClassifier(), {}), "GridSearchCV that is not fitted"),
         (lambda: DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "several targets"),
         (lambda: DecisionTreeClassifier().fit(np.c_[:300], np.arange(300) % 2), "limit of 256"),
-        (lambda: "tree.pkl", "str"),
+        (lambda: "tree.pkl", "a path"),
         (after(PCA()), "PCA"),
         (after(KNNImputer()), "KNNImputer"),
         (after(pre.Normalizer()), "Normalizer"),

@@ -57,3 +57,9 @@ def test_the_same_names_serve_every_command(cli, save, tmp_path):
     with_target = ["--names", ",".join([*LENSES, "lenses"]), "--target", "lenses"]
     cli("refit", "book.txt", table, *with_target, "-o", "refitted.json")
     assert dt.load(tmp_path / "refitted.json").features == LENSES
+
+
+def test_names_that_miss_a_feature_are_not_asked_for_again(cli, save):
+    save(repr({"b": {0: "n", 1: {"a": {0: "m", 1: "y"}}}}), "book.txt")
+    done = cli("predict", "book.txt", save("0,1\n1,1\n"), "--names", "b,c", status=2)
+    assert "has no column 'a'" in done.stderr and "To give their order" not in done.stderr

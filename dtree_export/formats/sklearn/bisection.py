@@ -13,7 +13,8 @@ from dtree_export.formats.sklearn.refusal import NOT_NEEDED, refuse
 from dtree_export.support.arrays import Flags, Floats
 
 Ranks = NDArray[np.uint64]
-# A flow, and the greatest number in it that counts as low. With None, just the undefined do.
+# A flow, and the greatest number in it that counts as low. With None, only the numbers below
+# a logarithm's or root's domain are low.
 Bound = tuple[Flow, float | None]
 
 # The doubles in rising order have consecutive ranks, which are their bits counted from zero's.
@@ -40,7 +41,7 @@ def last_low(bounds: Iterable[Bound]) -> dict[Bound, float]:
     if not sought:
         return {}
     parts = np.uint64(np.clip(_PROBES_IN_A_ROUND // len(sought), 4, 256))
-    rows, are_low = np.arange(len(sought)), _Trial(sought)
+    rows, are_low = np.arange(len(sought)), _LowTest(sought)
     low: Ranks = np.full(len(rows), _ZERO - _INFINITY)
     high: Ranks = np.full(len(rows), _ZERO + _INFINITY)
     while (high - low > 1).any():
@@ -56,7 +57,7 @@ def last_low(bounds: Iterable[Bound]) -> dict[Bound, float]:
     return dict(zip(sought, _doubles(low).tolist(), strict=True))
 
 
-class _Trial:
+class _LowTest:
     """Tries a row of doubles against each bound, and tells which of them are low."""
 
     def __init__(self, bounds: list[Bound]) -> None:
@@ -84,7 +85,7 @@ class _Trial:
         return is_low
 
 
-def _check_rising(bounds: list[Bound], lasts: Ranks, are_low: _Trial) -> None:
+def _check_rising(bounds: list[Bound], lasts: Ranks, are_low: _LowTest) -> None:
     """Rounding can make a rising function fall for a few doubles, and no threshold says that."""
     ranks: Ranks = np.add.outer(
         lasts - _NEIGHBOURS, np.arange(2 * _NEIGHBOURS + 1, dtype=np.uint64)

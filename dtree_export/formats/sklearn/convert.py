@@ -17,18 +17,18 @@ try:
 except ModuleNotFoundError:
     raise ModelError("from_sklearn needs scikit-learn: pip install scikit-learn") from None
 
+from dtree_export.formats.sklearn.cutoff import with_cutoff
 from dtree_export.formats.sklearn.flows import Flow, Raw
-from dtree_export.formats.sklearn.raw_features import as_value, raw_features
+from dtree_export.formats.sklearn.raw_features import raw_features
 from dtree_export.formats.sklearn.raw_splits import raw_root
 from dtree_export.formats.sklearn.steps import follow
 from dtree_export.formats.sklearn.trees import (
     check_estimator,
     input_names,
     is_ours,
-    node_chances,
     read_tree,
 )
-from dtree_export.formats.sklearn.wrappers import Cutoff, unwrapped, with_cutoff
+from dtree_export.formats.sklearn.wrappers import unwrapped
 
 Dtype = Literal["float64", "float32"]
 
@@ -52,7 +52,7 @@ def convert(
             flows = follow(step, flows)
         model, inputs = read_tree(estimator, flows)
         if cutoff:
-            model = _with_cutoff(model, estimator, cutoff)
+            model = with_cutoff(model, estimator, cutoff)
         target = target or model.target.name
         if steps or names is not None or target != model.target.name or not is_ours(estimator):
             model = _on_raw_columns(model, inputs, raws, target)
@@ -61,7 +61,7 @@ def convert(
 
 
 def _column_names(steps: list[Any], estimator: Any, names: Sequence[str] | None) -> list[str]:
-    # A step that does not record its input, if it is taken at all, keeps the columns as they are.
+    # The only steps that we take without `n_features_in_` leave the columns as they are.
     first = next(x for x in [*steps, estimator] if hasattr(x, "n_features_in_"))
     if names is None:
         return input_names(first)
@@ -70,13 +70,6 @@ def _column_names(steps: list[Any], estimator: Any, names: Sequence[str] | None)
             f"names must list the {first.n_features_in_} columns that the model was fitted on."
         )
     return [str(name) for name in names]
-
-
-def _with_cutoff(model: Model, estimator: Any, cutoff: Cutoff) -> Model:
-    classes = estimator.classes_.tolist()
-    place = 1 if cutoff.positive is None else classes.index(cutoff.positive)
-    labels = [as_value(classes[at], "target") for at in (1 - place, place)]
-    return with_cutoff(model, cutoff, labels, node_chances(estimator, model, place))
 
 
 def _on_raw_columns(model: Model, inputs: dict[str, Flow], raws: list[Raw], target: str) -> Model:

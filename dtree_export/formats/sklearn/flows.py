@@ -4,6 +4,7 @@ Nothing here knows a transformer's arithmetic. Made-up cells, the probes, go thr
 `transform`. As each output depends on one raw column, one matrix probes many columns at once.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -35,8 +36,18 @@ class Raw:
     # The feature that one of our own estimators made of it.
     feature: Column | None = None
 
+    def add_categories(self, categories: Iterable[Any]) -> None:
+        """Two steps may each know some."""
+        known = map(hashable, [*(self.categories or ()), *categories])
+        self.categories = tuple(dict.fromkeys(known))
 
-def _no_cell(place: int, cells: Cells) -> Flags:
+
+def hashable(cell: Any) -> Any:
+    """Make every NaN one object, as a set finds NaN only by its identity."""
+    return math.nan if isinstance(cell, float | np.floating) and math.isnan(cell) else cell
+
+
+def _none_flagged(place: int, cells: Cells) -> Flags:
     return np.zeros(len(cells), bool)
 
 
@@ -50,7 +61,7 @@ class Stage:
     is_sparse: bool = False
     outputs: int = 0
     # Given a column's place and its cells, finds those for which it would raise an error.
-    refuses: Callable[[int, Cells], Flags] = _no_cell
+    refuses: Callable[[int, Cells], Flags] = _none_flagged
     # Whether it makes NaN of numbers that are too small, as a logarithm does.
     is_partial: bool = False
     # The number that it takes for missing, such as -999.
@@ -88,7 +99,7 @@ class Flow:
 
     @property
     def lineage(self) -> list["Flow"]:
-        """Itself and each flow before it that a stage made."""
+        """This flow and its ancestors, but for the raw column."""
         return [self, *self.parent.lineage] if self.parent else []
 
     @property
@@ -123,7 +134,7 @@ def probe(
     def outcome(flow: Flow) -> Outcome:
         if flow.stage is None:
             cells = probes[flow.raw]
-            return Outcome(cells, _no_cell(0, cells), _no_cell(0, cells))
+            return Outcome(cells, _none_flagged(0, cells), _none_flagged(0, cells))
         if flow not in outcomes:
             inputs = {x.place_in: outcome(x.parent) for x in made[flow.stage] if x.parent}
             outcomes.update(_run(flow.stage, inputs, list(made[flow.stage]), are_present))

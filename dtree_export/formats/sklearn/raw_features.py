@@ -11,7 +11,6 @@ import numpy as np
 
 from dtree_export.formats.sklearn.flows import Flow, Outcome, Raw, probe
 from dtree_export.formats.sklearn.refusal import refuse
-from dtree_export.formats.sklearn.steps import declare
 from dtree_export.model.cells import MARKERS, plain
 from dtree_export.model.columns import Column, Value, tidy_number
 from dtree_export.model.tree import Model
@@ -19,11 +18,11 @@ from dtree_export.model.tree import Model
 # Stands for the cell that the tree never gets, because a step raises an error first.
 REFUSED: Any = object()
 # An imputer's constants that just say that a cell was missing. The second is its default.
-_STAND_INS = ("missing", "missing_value")
+_MISSING_FILLS = ("missing", "missing_value")
 
 
-class Kinds(NamedTuple):
-    """A raw cell of each kind, or what one feature of the tree is given for each of those."""
+class CellsByKind(NamedTuple):
+    """A raw column's cells by kind, or what the pipeline turns each into for one feature."""
 
     # For each category, or for the least and the greatest number.
     values: list[Any]
@@ -44,7 +43,7 @@ def as_value(category: Any, column: str) -> Value:
 
 def raw_features(
     model: Model, inputs: Mapping[str, Flow]
-) -> tuple[dict[Raw, Column], dict[str, Kinds]]:
+) -> tuple[dict[Raw, Column], dict[str, CellsByKind]]:
     """Return the raw features, and what each feature that the model splits on is given."""
     _settle_types(model, inputs)
     probes = {raw: _probes(raw) for raw in dict.fromkeys(flow.raw for flow in inputs.values())}
@@ -52,14 +51,14 @@ def raw_features(
     cells = {raw: np.array([*x.values, *x.missing, x.unknown], object) for raw, x in probes.items()}
     outcomes = probe(used.values(), cells)
     given = {
-        name: _given(model, name, outcomes[flow], len(probes[flow.raw].values))
+        name: _transformed(model, name, outcomes[flow], len(probes[flow.raw].values))
         for name, flow in used.items()
     }
     features = {}
     for raw, own in probes.items():
         readers = [given[name] for name, flow in used.items() if flow.raw is raw]
-        stand_ins = _drop_stand_in(raw, own, readers)
-        features[raw] = _feature(raw, own.values, [*raw.markers, *stand_ins])
+        fills = _drop_missing_fill(raw, own, readers)
+        features[raw] = _feature(raw, own.values, [*raw.markers, *fills])
     return features, given
 
 
@@ -74,7 +73,7 @@ def _settle_types(model: Model, inputs: Mapping[str, Flow]) -> None:
         if flow.kind == "cell" and feature.values:
             # To an imputer, the tree's own markers of a missing cell are values like any other.
             markers = [text for text, value in feature.aliases.items() if value is None]
-            declare(flow.raw, [*feature.values, *markers * is_filled])
+            flow.raw.add_categories([*feature.values, *markers * is_filled])
             flow.raw.takes_unknown &= feature.open
         elif flow.kind in ("cell", "rising"):
             numbers.append(flow.raw)
@@ -92,12 +91,12 @@ def _settle_types(model: Model, inputs: Mapping[str, Flow]) -> None:
                 "Give it to the tree as categories or as numbers, not as both.",
             )
     for raw in {flow.raw for flow in inputs.values()}.difference(numbers):
-        # Of a column of text, only the indicator is left.
+        # The tree may see only a text column's missing indicator, which no encoder has read.
         if raw.categories is None and any(isinstance(fill, str) for fill in raw.fills):
-            declare(raw, raw.fills)
+            raw.add_categories(raw.fills)
 
 
-def _probes(raw: Raw) -> Kinds:
+def _probes(raw: Raw) -> CellsByKind:
     def is_missing(cell: Any) -> bool:
         return plain(cell) in (None, "") or cell in raw.markers
 
@@ -106,29 +105,30 @@ def _probes(raw: Raw) -> Kinds:
     if not any(plain(cell) is None for cell in missing):
         missing.append(math.nan)
     if raw.categories is None:
-        return Kinds([-sys.float_info.max, sys.float_info.max], missing, 0.0)
+        return CellsByKind([-sys.float_info.max, sys.float_info.max], missing, 0.0)
     values = [cell for cell in raw.categories if not is_missing(cell)]
-    return Kinds(values, missing, _unknown([*values, *missing]))
+    return CellsByKind(values, missing, _unknown_cell([*values, *missing]))
 
 
-def _unknown(cells: list[Any]) -> Any:
+def _unknown_cell(cells: list[Any]) -> Any:
+    """Make up a cell of the same type as these, and unlike each of them."""
     known: list[Any] = [value for value in map(plain, cells) if value is not None]
     if all(isinstance(value, bool | float) for value in known):
         return 2 * max(map(abs, known), default=0) + 2
     return max(map(str, known), key=len) + "?"
 
 
-def _given(model: Model, name: str, outcome: Outcome, count: int) -> Kinds:
+def _transformed(model: Model, name: str, outcome: Outcome, count: int) -> CellsByKind:
     # A one-hot column has two values, however many categories there are.
     read = lru_cache(typed=True)(model.rules[name].read)
     pairs = zip(outcome.cells.tolist(), outcome.is_refused.tolist(), strict=True)
     values = [REFUSED if is_refused else read(cell) for cell, is_refused in pairs]
-    return Kinds(values[:count], values[count:-1], values[-1])
+    return CellsByKind(values[:count], values[count:-1], values[-1])
 
 
-def _drop_stand_in(raw: Raw, probes: Kinds, readers: list[Kinds]) -> list[str]:
+def _drop_missing_fill(raw: Raw, probes: CellsByKind, readers: list[CellsByKind]) -> list[str]:
     """Take a constant such as "missing" out of the values, if the tree cannot tell it from NaN."""
-    fill = next((x for x in raw.fills if str(x).lower() in _STAND_INS), None)
+    fill = next((x for x in raw.fills if str(x).lower() in _MISSING_FILLS), None)
     if fill is None or fill not in probes.values or len(probes.values) == 1:
         return []
     place = probes.values.index(fill)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dtree_export.formats.sklearn.bisection import Bound, last_low
 from dtree_export.formats.sklearn.flows import Flow, Raw
-from dtree_export.formats.sklearn.raw_features import REFUSED, Kinds
+from dtree_export.formats.sklearn.raw_features import REFUSED, CellsByKind
 from dtree_export.formats.sklearn.refusal import NOT_NEEDED, refuse
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.interpreter import choose
@@ -17,6 +17,7 @@ from dtree_export.model.tree import Model, Node, Stats
 
 # Each logarithm on a path can double the nodes below it.
 _MOST_COPIES = 100_000
+# Numbers outside a logarithm's domain get a copy of the subtree.
 # A copy's weights give its probabilities, and are too small to count in any sum.
 _WEIGHTLESS = 2.0**-60
 _UNDEFINED = "The pipeline's logarithm or root makes NaN of these numbers."
@@ -33,7 +34,7 @@ def raw_root(
     model: Model,
     inputs: Mapping[str, Flow],
     features: Mapping[Raw, Column],
-    given: Mapping[str, Kinds],
+    given: Mapping[str, CellsByKind],
 ) -> Node:
     """Return the tree that answers for raw cells as the model does for what it is given."""
     return _Rewriter(model, inputs, features, given).node(model.root, {})
@@ -45,7 +46,7 @@ class _Rewriter:
         model: Model,
         inputs: Mapping[str, Flow],
         features: Mapping[Raw, Column],
-        given: Mapping[str, Kinds],
+        given: Mapping[str, CellsByKind],
     ) -> None:
         self._inputs, self._features, self._given = inputs, features, given
         self._copies = 0
@@ -59,7 +60,7 @@ class _Rewriter:
         self._last_low = last_low(bounds)
 
     def node(self, node: Node, undefined: Mapping[Bound, bool]) -> Node:
-        """`undefined` has the domains that the path has tested, and whether it left them."""
+        """`undefined` has each domain that the path has tested, and whether it lies outside."""
         is_copy = any(undefined.values())
         self._copies += is_copy
         if self._copies > _MOST_COPIES:

@@ -16,7 +16,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from dtree_export.formats.sklearn.flows import Cells, Flow, Raw, Stage
+from dtree_export.formats.sklearn.flows import Cells, Flow, Stage, hashable
 from dtree_export.formats.sklearn.refusal import (
     NOT_NEEDED,
     class_name,
@@ -69,7 +69,7 @@ def follow(step: Any, flows: list[Flow]) -> list[Flow]:
     if not hasattr(step, "n_features_in_"):
         refuse_unfitted(step)
     if kind is ColumnTransformer:
-        return _side_by_side(step, flows)
+        return _column_transformed(step, flows)
     step = deepcopy(step).set_output(transform="default")
     if kind is SimpleImputer:
         return _imputed(step, flows)
@@ -98,7 +98,7 @@ def _selected(selector: Any, flows: list[Flow]) -> list[Flow]:
     return _in_one_array(selector, [flows[at] for at in selector.get_support(indices=True)], flows)
 
 
-def _side_by_side(step: Any, flows: list[Flow]) -> list[Flow]:
+def _column_transformed(step: Any, flows: list[Flow]) -> list[Flow]:
     if step.transformer_weights:
         refuse("a ColumnTransformer with transformer_weights", "A tree needs none: leave them out.")
     outputs = []
@@ -164,11 +164,6 @@ def _function(step: Any, flows: list[Flow]) -> list[Flow]:
     return [replace(flow, is_sparse=flows[0].is_sparse) for flow in outputs]
 
 
-def is_nan(cell: Any) -> bool:
-    """Tell NaN from None, as scikit-learn does."""
-    return isinstance(cell, float | np.floating) and math.isnan(cell)
-
-
 def _imputed(imputer: Any, flows: list[Flow]) -> list[Flow]:
     marker = imputer.missing_values
     # pandas' NA stands for NaN too.
@@ -204,16 +199,6 @@ def _imputed(imputer: Any, flows: list[Flow]) -> list[Flow]:
     ]
 
 
-def _key(cell: Any) -> Any:
-    """A set finds NaN only by its identity."""
-    return math.nan if is_nan(cell) else cell
-
-
-def declare(raw: Raw, categories: Iterable[Any]) -> None:
-    """Note a raw column's categories. Two steps may each know some."""
-    raw.categories = tuple(dict.fromkeys(map(_key, [*(raw.categories or ()), *categories])))
-
-
 def _encoded(encoder: Any, flows: list[Flow]) -> list[Flow]:
     takes_unknown = encoder.handle_unknown != "error"
     for flow, categories in zip(flows, encoder.categories_, strict=True):
@@ -223,12 +208,14 @@ def _encoded(encoder: Any, flows: list[Flow]) -> list[Flow]:
                 "Encode the raw column, or leave this one as numbers.",
             )
         if flow.kind == "cell":
-            declare(flow.raw, categories)
+            flow.raw.add_categories(categories)
             flow.raw.takes_unknown &= takes_unknown
-    known = [set(map(_key, categories)) for categories in encoder.categories_]
+    known = [set(map(hashable, categories)) for categories in encoder.categories_]
 
     def refuses(place: int, cells: Cells) -> Flags:
-        return np.array([not takes_unknown and _key(x) not in known[place] for x in cells], bool)
+        return np.array(
+            [not takes_unknown and hashable(x) not in known[place] for x in cells], bool
+        )
 
     filler = np.array([categories[0] for categories in encoder.categories_], object)
     is_ordinal = type(encoder) is preprocessing.OrdinalEncoder

@@ -1,11 +1,11 @@
 """Reads the estimator at the end of a pipeline as a model of the columns that it is given."""
 
 import math
+import os
 from typing import Any
 
 import numpy as np
 from sklearn import tree as sklearn_tree
-from sklearn.ensemble import BaseEnsemble
 
 from dtree_export.formats.sklearn.flows import Flow
 from dtree_export.formats.sklearn.raw_features import as_value
@@ -22,6 +22,7 @@ _TREES = (
     sklearn_tree.ExtraTreeClassifier,
     sklearn_tree.ExtraTreeRegressor,
 )
+_ENSEMBLE_MODULES = ("sklearn.ensemble", "lightgbm", "xgboost", "catboost")
 # The values of `split_kind`, which scikit-learn has from 1.10.
 _THRESHOLD, _SET = 0, 1
 
@@ -34,7 +35,12 @@ def is_ours(estimator: Any) -> bool:
 def check_estimator(estimator: Any) -> None:
     """Refuse all but one fitted tree that the format can hold."""
     name = type(estimator).__name__
-    if isinstance(estimator, BaseEnsemble):
+    if isinstance(estimator, str | os.PathLike):
+        refuse(
+            "a path, as it runs no pickle",
+            "If you trust the file, load it with `joblib.load`, and pass the model.",
+        )
+    if type(estimator).__module__.startswith(_ENSEMBLE_MODULES):
         refuse(
             f"a {name}, which is an ensemble of many trees",
             "For one tree that imitates it, use `train` on a table of its predictions.",
@@ -59,10 +65,8 @@ def input_names(step: Any) -> list[str]:
 def read_tree(estimator: Any, flows: list[Flow]) -> tuple[Model, dict[str, Flow]]:
     """Return the model, and the flow behind each of its features."""
     if is_ours(estimator):
-        model, by_name = (
-            estimator.tree_.model,
-            dict(zip(input_names(estimator), flows, strict=True)),
-        )
+        model = estimator.tree_.model
+        by_name = dict(zip(input_names(estimator), flows, strict=True))
         return model, {name: by_name[name] for name in model.by_name}
     inputs = {str(at): flow for at, flow in enumerate(_natively_encoded(estimator, flows))}
     labels = tuple(as_value(label, "target") for label in getattr(estimator, "classes_", ()))
@@ -74,21 +78,6 @@ def read_tree(estimator: Any, flows: list[Flow]) -> tuple[Model, dict[str, Flow]
         counted=CURRENT,
     )
     return model, inputs
-
-
-def node_chances(estimator: Any, model: Model, place: int) -> list[float]:
-    """Return `predict_proba` of one class at each node, to the last bit, in the file's order."""
-    if is_ours(estimator):
-        label = as_value(estimator.classes_[place], "target")
-        return [(model.probabilities(node) or {}).get(label, 0) for node in model.nodes]
-    tree, stack, chances = estimator.tree_, [0], []
-    values, lefts, rights = tree.value, tree.children_left, tree.children_right
-    while stack:
-        index = stack.pop()
-        chances.append(values[index, 0, place])
-        if lefts[index] >= 0:
-            stack += [rights[index], lefts[index]]
-    return chances
 
 
 def _natively_encoded(estimator: Any, flows: list[Flow]) -> list[Flow]:
@@ -104,7 +93,7 @@ def _natively_encoded(estimator: Any, flows: list[Flow]) -> list[Flow]:
 
 def _root(tree: Any, labels: tuple[Value, ...]) -> Node:
     records = tree.__getstate__()["nodes"]
-    nodes = _leaves(tree, labels)
+    nodes = _as_leaves(tree, labels)
     # A child's number is above its parent's.
     for index in np.flatnonzero(tree.children_left >= 0)[::-1].tolist():
         record = records[index]
@@ -113,7 +102,7 @@ def _root(tree: Any, labels: tuple[Value, ...]) -> Node:
     return nodes[0]
 
 
-def _leaves(tree: Any, labels: tuple[Value, ...]) -> list[Node]:
+def _as_leaves(tree: Any, labels: tuple[Value, ...]) -> list[Node]:
     """Return every node as if it were a leaf."""
     values, rows = tree.value[:, 0], tree.n_node_samples
     if not labels:

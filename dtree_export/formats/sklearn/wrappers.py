@@ -1,7 +1,6 @@
 """Takes a fitted model apart into its transformers, its tree and its decision threshold."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
@@ -9,17 +8,9 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 
+from dtree_export.formats.sklearn.cutoff import Cutoff
 from dtree_export.formats.sklearn.refusal import is_stock, refuse, refuse_unfitted
 from dtree_export.formats.sklearn.steps import is_passthrough
-from dtree_export.model.columns import Value
-from dtree_export.model.tree import Model, Node
-
-
-class Cutoff(NamedTuple):
-    """The class `positive`, or else the second, is the answer from this probability up."""
-
-    probability: float
-    positive: Any
 
 
 class Parts(NamedTuple):
@@ -64,19 +55,3 @@ def unwrapped(fitted: Any) -> Parts:
         else:
             # The outermost threshold sees only the probabilities of those within it.
             return Parts(steps, fitted, cutoffs[0] if cutoffs else None)
-
-
-def with_cutoff(model: Model, cutoff: Cutoff, classes: list[Value], chances: list[float]) -> Model:
-    """Label the nodes anew, given the positive class last, and each node's probability of it."""
-    negative, positive = classes
-
-    def relabelled(node: Node) -> Node:
-        is_positive = chances[model.number(node) - 1] >= cutoff.probability
-        children = tuple([relabelled(child) for child in node.children])
-        return node._replace(prediction=positive if is_positive else negative, children=children)
-
-    # The cost at which `refit` draws the same line.
-    least = float(cutoff.probability)
-    costs = {positive: (1 - least) / least} if 0 < least < 1 and least != 0.5 else {}
-    target = replace(model.target, positive=positive, costs=costs)
-    return replace(model, target=target, root=relabelled(model.root))
