@@ -88,8 +88,9 @@ class Answers:
 
     def stats(self, node: Element) -> Stats:
         if self.is_regression:
-            rows = _amount(node.get("recordCount", "0.5"))
-            return Stats(rows=int(rows)) if rows.is_integer() else Stats()
+            text = node.get("recordCount")
+            is_whole = text is not None and _amount(text).is_integer()
+            return Stats(rows=int(_amount(text))) if is_whole else Stats()
         shares = node.findall("ScoreDistribution")
         if not shares:
             return Stats()
@@ -151,7 +152,7 @@ def _total(parts: list[Stats]) -> Stats:
     )
 
 
-def by_counts(model: Model, smoothing: float) -> Model:
+def without_redundant_weights(model: Model, smoothing: float) -> Model:
     """Drop the weights that stand for a file's probabilities, if its counts give the same."""
 
     def stripped(node: Node) -> Node:

@@ -4,7 +4,6 @@ The reader uses this too. Where a file has just what this module writes for the 
 Extension, those elements are known to be the cell rule, and need not be worked out.
 """
 
-import json
 import string
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, product
@@ -12,11 +11,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from dtree_export.formats.dtree.document import column_part
+from dtree_export.formats.pmml.extension import extension
 from dtree_export.formats.pmml.markup import make
 from dtree_export.model.cells import SPACES, CellRule
 from dtree_export.model.columns import Column, Value, as_text
-
-EXTENDER = "dtree-export"
 
 _NUMBER = r"^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 _SPACE = r"[ \t\r\n]"
@@ -31,11 +29,6 @@ class Written(NamedTuple):
     derived: list[Element]
     # The field that predicates test.
     tested: str
-
-
-def extension(data: object) -> Element:
-    """Hold, as JSON, what PMML has no word for."""
-    return make("Extension", extender=EXTENDER, value=json.dumps(data))
 
 
 def data_type(column: Column) -> str:

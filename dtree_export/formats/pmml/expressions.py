@@ -1,36 +1,37 @@
 """Reads derived fields and predicates as terms."""
 
 import functools
-import math
-import operator
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from dtree_export.formats.pmml import terms
+from dtree_export.formats.pmml.arithmetic import (
+    ARITHMETIC,
+    calculated,
+    normalised,
+    numeric,
+    refuse_derivation,
+)
 from dtree_export.formats.pmml.fields import binned, listed, type_of
 from dtree_export.formats.pmml.markup import MAX_NESTING, Refusal, parts, required
-from dtree_export.formats.pmml.terms import ON_RAW_COLUMNS, ORDERINGS, Term
+from dtree_export.formats.pmml.terms import ORDERINGS, Term
 from dtree_export.model.columns import as_text
 from dtree_export.support.floats import single
 from dtree_export.support.formatting import quoted
 
 PREDICATES = {"SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "True", "False"}
 
-# Each gives the same double in Java and here. `ln`, `exp` and `pow` do not.
-_ARITHMETIC: Mapping[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "min": min,
-    "max": max,
+# What an ordering becomes when its arguments change sides.
+_MIRRORED = {
+    "lessThan": "greaterThan",
+    "lessOrEqual": "greaterOrEqual",
+    "greaterThan": "lessThan",
+    "greaterOrEqual": "lessOrEqual",
 }
-_MIRRORED = dict(zip(ORDERINGS, [*ORDERINGS][2:] + [*ORDERINGS][:2], strict=True))
-# Within quotes, a backslash escapes a quote and nothing else. A no-break space parts nothing.
+# Within quotes, a backslash escapes a quote and nothing else. A no-break space is no separator.
 _ARRAY_ITEM = re.compile(r'"((?:\\"|[^"])*+)"?|((?:[^\s"]|[\x85\xa0\u2007\u202f])+)')
 
 
@@ -41,6 +42,7 @@ class Scope:
         self, inputs: Mapping[str, Callable[[], Term]], derived: Mapping[str, Element]
     ) -> None:
         self.inputs, self.derived = inputs, derived
+        # Each field that was read, with the levels of nesting within it.
         self.fields: dict[str, tuple[Term, int]] = {}
         self.nesting = self.deepest = 0
 
@@ -50,17 +52,17 @@ class Scope:
             self.fields[name] = self._read_field(name), self.deepest - self.nesting
             self.deepest = outer
         term, height = self.fields[name]
-        self._reach(self.nesting + height)
+        self._note_nesting(self.nesting + height)
         return term
 
-    def _reach(self, nesting: int) -> None:
+    def _note_nesting(self, nesting: int) -> None:
         self.deepest = max(self.deepest, nesting)
         if nesting > MAX_NESTING:
             raise Refusal(f"an expression refers to itself, or is nested past {MAX_NESTING} levels")
 
     def _nested(self, read: Callable[[Element], Term], elements: Sequence[Element]) -> list[Term]:
         self.nesting += 1
-        self._reach(self.nesting)
+        self._note_nesting(self.nesting)
         found = [read(element) for element in elements]
         self.nesting -= 1
         return found
@@ -81,7 +83,7 @@ class Scope:
             term = term._replace(ranks=None)
         elif texts := listed(field):
             term = term._replace(ranks={terms.parse(x, type_name): n for n, x in enumerate(texts)})
-        # A field that others name twice, and so on up, would take exponential time.
+        # Without a cache, a chain of fields that each name the last twice takes exponential time.
         return term._replace(at=functools.lru_cache(maxsize=1)(term.at))
 
     def predicate(self, element: Element) -> Term:
@@ -133,7 +135,7 @@ class Scope:
         if element.tag == "MapValues":
             pairs = element.findall("FieldColumnPair")
             if len(pairs) != 1 or element.find("InlineTable") is None:
-                _refuse("MapValues of several fields, or with an outside table")
+                refuse_derivation("MapValues of several fields, or with an outside table")
             given = self.field(required(pairs[0], "field"))
             table = _table(element, required(pairs[0], "column"), given.type, type_name)
             term = terms.lookup(given, table, _default(element, type_name), type_name)
@@ -142,7 +144,7 @@ class Scope:
             table = {terms.parse(required(element, "value"), given.type): 1.0}
             term = terms.lookup(given, table, 0.0, "double")
         elif element.tag == "Discretize":
-            given = _numeric(self.field(required(element, "field")))
+            given = numeric(self.field(required(element, "field")))
             bins = [
                 (interval, terms.parse(required(each, "binValue"), type_name))
                 for each in element.findall("DiscretizeBin")
@@ -150,10 +152,10 @@ class Scope:
             ]
             term = binned(given, bins, _default(element, type_name), type_name)
         elif element.tag == "NormContinuous":
-            given = _numeric(self.field(required(element, "field")))
-            term = _normalised(given, element)
+            given = numeric(self.field(required(element, "field")))
+            term = normalised(given, element)
         else:
-            _refuse(element.tag)
+            refuse_derivation(element.tag)
         if (text := element.get("mapMissingTo")) is None:
             return term
         filler = terms.constant(terms.parse(text, term.type), term.type)
@@ -163,7 +165,8 @@ class Scope:
         arguments = self._nested(lambda element: self.expression(element, wanted), elements)
         count = len(arguments)
         if function == "if" and count in (2, 3):
-            return terms.choice(*[*arguments, terms.constant(None, arguments[1].type)][:3])
+            otherwise = arguments[2] if count == 3 else terms.constant(None, arguments[1].type)
+            return terms.choice(arguments[0], arguments[1], otherwise)
         if function in ("isMissing", "isNotMissing") and count == 1:
             return terms.is_missing(arguments[0], function == "isMissing")
         if function == "not" and count == 1:
@@ -172,26 +175,26 @@ class Scope:
             return _compound(function, arguments)
         is_test = function in (*ORDERINGS, "equal", "notEqual")
         is_listing = function in ("isIn", "isNotIn") and count > 1
-        if not is_listing and not (count == 2 and (is_test or function in _ARITHMETIC)):
-            _refuse(f"the function {quoted(function)}")
+        if not is_listing and not (count == 2 and (is_test or function in ARITHMETIC)):
+            refuse_derivation(f"the function {quoted(function)}")
         is_mirrored = not is_listing and arguments[0].source is None
         term, *others = arguments[::-1] if is_mirrored else arguments
         if any(other.source for other in others):
-            _refuse(f"the function {quoted(function)} of two fields")
+            refuse_derivation(f"the function {quoted(function)} of two fields")
         values: list[Any]
-        if term.type == "string" and function not in _ARITHMETIC:
+        if term.type == "string" and function not in ARITHMETIC:
             if arguments[0].type == "float":
-                _refuse("a comparison of a float with text")
+                refuse_derivation("a comparison of a float with text")
             written = elements[:1] if is_mirrored else elements[1:]
             values = [
                 element.text or "" if element.tag == "Constant" else other.at(None)
                 for element, other in zip(written, others, strict=True)
             ]
         else:
-            values = [_numeric(other).at(None) for other in others]
+            values = [numeric(other).at(None) for other in others]
         if None in values:
-            _refuse(f"the function {quoted(function)} of a missing constant")
-        if function not in _ARITHMETIC and arguments[0].type == "float":
+            refuse_derivation(f"the function {quoted(function)} of a missing constant")
+        if function not in ARITHMETIC and arguments[0].type == "float":
             # A test is made in the type of its first argument.
             term, values = terms.cast(term, "float"), list(map(single, values))
         if is_listing:
@@ -202,17 +205,7 @@ class Scope:
             name = _MIRRORED.get(function, function) if is_mirrored else function
             return terms.comparison(term._replace(ranks=None), name, values[0])
         type_name = terms.widest(arguments)
-        return _arithmetic(function, _numeric(term), values[0], type_name, is_mirrored)
-
-
-def _refuse(what: str) -> NoReturn:
-    raise Refusal(f"a field that it splits on is derived with {what}", ON_RAW_COLUMNS)
-
-
-def _numeric(term: Term) -> Term:
-    if term.type == "string":
-        _refuse("arithmetic on text")
-    return term
+        return calculated(function, numeric(term), values[0], type_name, is_mirrored)
 
 
 def _constant(element: Element) -> Term:
@@ -240,42 +233,6 @@ def _table(element: Element, column: str, key_type: str, value_type: str) -> dic
     return table
 
 
-def _arithmetic(function: str, term: Term, other: float, type_name: str, is_mirrored: bool) -> Term:
-    if (function == "/" and (is_mirrored or not other)) or math.isinf(other):
-        _refuse("a division by a field or by zero, or an infinite constant")
-    calculate = _ARITHMETIC[function]
-    if type_name == "float":
-        term, other = terms.cast(term, "float"), single(other)
-
-    def result(number: float) -> float:
-        exact = calculate(other, number) if is_mirrored else calculate(number, other)
-        if type_name == "integer" and function == "/":
-            return math.modf(exact)[1]
-        return single(exact) if type_name == "float" else exact
-
-    found = terms.monotone(term, result, type_name)
-    # These two leave out a missing argument.
-    return terms.filled(found, repr(other)) if function in ("min", "max") else found
-
-
-def _normalised(term: Term, element: Element) -> Term:
-    """Interpolate between the LinearNorm elements."""
-    knots = element.findall("LinearNorm")
-    xs, ys = ([terms.parse(required(k, key), "double") for k in knots] for key in ("orig", "norm"))
-    if len(xs) < 2 or xs != sorted(set(xs)):
-        raise Refusal("one of its NormContinuous elements does not have rising points")
-    outliers = element.get("outliers", "asIs")
-
-    def result(x: float) -> Any:
-        if outliers != "asIs" and not xs[0] <= x <= xs[-1]:
-            return None if outliers == "asMissingValues" else ys[0] if x < xs[0] else ys[-1]
-        at = bisect_left(xs, x, 1, len(xs) - 1) - 1
-        return ys[at] + (x - xs[at]) / (xs[at + 1] - xs[at]) * (ys[at + 1] - ys[at])
-
-    pieces = terms.steps(term, result, "double", [terms.just_below(xs[0]), *xs[1:]])
-    return terms.monotone(term, result, "double")._replace(marks=pieces.marks)
-
-
 def _compound(name: str, members: list[Term]) -> Term:
     """Join truths in three-valued logic."""
     if name not in ("and", "or", "xor", "surrogate") or not members:
@@ -291,8 +248,10 @@ def _compound(name: str, members: list[Term]) -> Term:
         if name == "surrogate":
             return next((truth for test in tests if (truth := test(cell)) is not None), None)
         truths = [test(cell) for test in tests]
-        if name != "xor" and decisive in truths:
+        if name == "xor":
+            return None if None in truths else sum(truths) % 2 == 1
+        if decisive in truths:
             return decisive
-        return None if None in truths else sum(truths) % 2 == 1 if name == "xor" else not decisive
+        return None if None in truths else not decisive
 
     return terms.combined(members, "boolean", at, "a compound predicate")

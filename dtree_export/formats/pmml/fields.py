@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from dtree_export.formats.pmml import terms
 from dtree_export.formats.pmml.markup import Refusal, required
-from dtree_export.formats.pmml.terms import Shape, Source, Stand, Term
+from dtree_export.formats.pmml.terms import Shape, Source, StandIn, Term
 from dtree_export.model.cells import NUMBER_MARKERS, as_marker
 from dtree_export.model.columns import Column, Value, tidy_number
 from dtree_export.support.formatting import quoted
@@ -129,7 +129,7 @@ class Input:
         changed = dict.fromkeys(self.values(listed(self.data, "missing")))
         if self.replaces:
             invalid = self.values(listed(self.data, "invalid"))
-            invalid += [Stand.UNSEEN] * bool(self.valid)
+            invalid += [StandIn.UNSEEN] * bool(self.valid)
             changed |= dict.fromkeys(invalid, self._replacement())
         marks = frozenset(value for value in changed if value in column.positions)
         ranks = column.positions if column.ordered else None

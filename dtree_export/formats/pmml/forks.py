@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dtree_export.formats.pmml.fields import as_value
 from dtree_export.formats.pmml.markup import Refusal
 from dtree_export.formats.pmml.routing import STOP, Outcome, Place, Run
-from dtree_export.formats.pmml.terms import Stand
+from dtree_export.formats.pmml.terms import StandIn
 from dtree_export.model.columns import Column, Value
 from dtree_export.model.splits import IsMissing, Split, Subset, Threshold
 from dtree_export.model.value_sets import CategorySet, Interval, ValueSet, contains, known
@@ -65,11 +65,11 @@ def _number_fork(run: Run, column: Column, arriving: Interval) -> Fork:
 
 
 def _category_fork(run: Run, column: Column, arriving: CategorySet) -> Fork:
-    marked, rest, missing = run.marked(), run.outcome(Stand.DECLARED), run.outcome(None)
+    marked, rest, missing = run.marked(), run.outcome(StandIn.DECLARED), run.outcome(None)
     if arriving.missing and ("" in marked or "" in column.positions):
         missing = _with_blank(column, missing, marked.get("", rest))
     cells = {x: outcome for x, outcome in marked.items() if contains(arriving, x)}
-    other = run.outcome(Stand.UNSEEN) if arriving.inverted else rest
+    other = run.outcome(StandIn.UNSEEN) if arriving.inverted else rest
     if other != rest:
         cells |= {x: rest for x in known(column, arriving) if x not in marked}
     cells.pop("", None)
@@ -97,7 +97,7 @@ def _category_fork(run: Run, column: Column, arriving: CategorySet) -> Fork:
     has_stops = not child_of.keys() >= set(cells.values())
     routes = child_of.get(missing), None if has_stops else child_of.get(other)
     split = Subset(column.name, tuple(map(tuple, groups)), *routes)
-    # That an unseen value of a closed feature has no answer is no news.
+    # A closed feature refuses an unseen value anyway, so such rows are not counted as stopping.
     asked = {*cells.values(), *[missing] * arriving.missing}
     if has_other and (other or column.open or not marked.keys() >= column.positions.keys()):
         asked.add(other)

@@ -1,17 +1,13 @@
 """Gathers a model's input fields: those of any tool, and those that we wrote ourselves."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 from xml.etree.ElementTree import Element
 
-from dtree_export.errors import InvalidTreeError
-from dtree_export.formats.dtree.document import check_document
-from dtree_export.formats.dtree.schema import FORMAT
 from dtree_export.formats.pmml import columns
 from dtree_export.formats.pmml.expressions import Scope
+from dtree_export.formats.pmml.extension import extension_column
 from dtree_export.formats.pmml.fields import TYPES, Input, as_value, type_of
 from dtree_export.formats.pmml.markup import Refusal, is_same, required
 from dtree_export.formats.pmml.terms import Shape, Source, Term
@@ -20,6 +16,8 @@ from dtree_export.support.formatting import quoted
 
 
 class Inputs:
+    """A model's fields. `scope` reads the predicates that name them."""
+
     def __init__(self, document: Element, tree: Element) -> None:
         found = document.iterfind("DataDictionary/DataField")
         self.data = {required(field, "name"): field for field in found}
@@ -55,7 +53,7 @@ class Inputs:
 
     def _add_own(self, field: Element, mining: Element) -> bool:
         """Take the column in a field's Extension, if its elements are just what we write for it."""
-        column = None if _is_target(mining) else own_column(field)
+        column = None if _is_target(mining) else extension_column(field)
         if column is None:
             return False
         is_used = mining.get("usageType") is None
@@ -111,32 +109,3 @@ def _refuse_type(name: str, type_name: str) -> Term:
         f"it splits on {quoted(name)}, of the type {quoted(type_name)}",
         "Train it on a number, such as a count of days.",
     )
-
-
-def own_data(element: Element) -> dict[str, Any]:
-    """Return what we put in an element's Extension, or nothing."""
-    found = element.find(f"Extension[@extender='{columns.EXTENDER}']")
-    try:
-        data = {} if found is None else json.loads(found.get("value", ""))
-    except (ValueError, RecursionError):
-        return {}
-    return data if isinstance(data, dict) else {}
-
-
-def own_column(field: Element, *, is_target: bool = False) -> Column | None:
-    """Return the column in a DataField's Extension, if there is a valid one."""
-    part = own_data(field)
-    if not part:
-        return None
-    labels = part.get("values") if is_target else None
-    document = {
-        "format": FORMAT,
-        "target": part if is_target else {"name": "target", "type": "number"},
-        "features": [] if is_target else [part],
-        "tree": {"predict": labels[0] if isinstance(labels, list) and labels else 0},
-    }
-    try:
-        target, features = check_document(document)
-    except InvalidTreeError:
-        return None
-    return target if is_target else features[0]

@@ -27,7 +27,7 @@ class Refusal(Exception):
         super().__init__(f"{cause}. {remedy}".strip())
 
 
-def parse(content: bytes) -> Element:
+def parse_xml(content: bytes) -> Element:
     """Return the root element. With no DOCTYPE, there is no entity to expand or fetch."""
     builder, depth, elements = TreeBuilder(), 0, 0
 

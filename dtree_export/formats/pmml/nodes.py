@@ -10,7 +10,7 @@ from dtree_export.formats.pmml.routing import STOP, Outcome, Place, Router
 from dtree_export.model.tree import MAX_DEPTH, Node, Stats
 from dtree_export.model.value_sets import Box, intersection, present
 
-# A child that takes two separate intervals stands in the tree twice, and so on down.
+# A child that takes two separate intervals is copied, and copies within copies multiply.
 MAX_COPIES = 20_000
 
 # Where the rows go for which the Target answers.
@@ -18,19 +18,21 @@ _DEFAULT = Place(Element("Target"), STOP)
 
 
 class Builder:
+    """Walks down the PMML nodes with the box of rows that reach each."""
+
     def __init__(self, tree: Element, root: Element, scope: Scope, answers: Answers) -> None:
         self.answers = answers
         self.router = Router(tree, scope, _DEFAULT if answers.default else None)
         # The features at whose splits some rows get no answer from PMML.
         self.unanswered: set[str] = set()
-        self._room = 3 * sum(1 for _ in root.iter("Node")) + MAX_COPIES
+        self._nodes_left = 3 * sum(1 for _ in root.iter("Node")) + MAX_COPIES
         # The PMML nodes whose score has become a leaf.
         self._leaves: set[Element] = set()
 
     def node(self, place: Outcome, box: Box, depth: int = 0, above: Outcome = None) -> Node | None:
         """Build the subtree for the rows in `box`, or return None if PMML answers none of them."""
-        self._room -= 1
-        if self._room < 0:
+        self._nodes_left -= 1
+        if self._nodes_left < 0:
             raise Refusal(
                 f"its splits would unfold to over {MAX_COPIES:,} more nodes",
                 "Export it without treating outliers or invalid numbers as missing.",

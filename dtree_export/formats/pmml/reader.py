@@ -6,9 +6,13 @@ from xml.etree.ElementTree import Element
 from dtree_export.errors import ModelError, notice
 from dtree_export.formats.dtree.counts import count_faults
 from dtree_export.formats.dtree.document import check_document, to_document
-from dtree_export.formats.pmml.answers import Answers, by_counts
-from dtree_export.formats.pmml.inputs import Inputs, own_column, own_data
-from dtree_export.formats.pmml.markup import Refusal, parse, parts
+from dtree_export.formats.pmml.answers import Answers, without_redundant_weights
+from dtree_export.formats.pmml.extension import (
+    extension_column,
+    extension_data,
+)
+from dtree_export.formats.pmml.inputs import Inputs
+from dtree_export.formats.pmml.markup import Refusal, parse_xml, parts
 from dtree_export.formats.pmml.nodes import Builder
 from dtree_export.formats.pmml.routing import Place
 from dtree_export.model.columns import Column
@@ -22,7 +26,7 @@ _ONE_TREE = "Export a single decision tree, or train one on the table with `dtre
 def from_pmml(content: bytes, name: str) -> Model:
     """Build the model of a file's TreeModel, or say why there can be none."""
     try:
-        model, unanswered = _read(parse(content))
+        model, unanswered = _read(parse_xml(content))
     except Refusal as refusal:
         raise ModelError(f"{name} cannot be read as a PMML tree: {refusal}") from None
     check_document(to_document(model), name)
@@ -47,9 +51,9 @@ def _read(document: Element) -> tuple[Model, list[str]]:
     if built is None:
         raise Refusal("it gives no answer for any row")
     used = {node.split.feature for node, _ in walk(built) if node.split}
-    own, training = own_data(tree), {"algorithm": "PMML"}
+    own, training = extension_data(tree), {"algorithm": "PMML"}
     model = Model(
-        _target(answers.column, own_column(field, is_target=True)),
+        _target(answers.column, extension_column(field, is_target=True)),
         inputs.features(used),
         built,
         source=own.get("source"),
@@ -58,7 +62,7 @@ def _read(document: Element) -> tuple[Model, list[str]]:
     if answers.has_probabilities and answers.is_counted:
         smoothing = own.get("smoothing")
         is_sound = isinstance(smoothing, int | float) and 0 < smoothing < 1e300
-        model = by_counts(model, own["smoothing"] if is_sound else 0)
+        model = without_redundant_weights(model, own["smoothing"] if is_sound else 0)
     counted = UNCHECKED if any(count_faults(model)) else CURRENT
     unanswered = [x.name for x in model.features if x.name in builder.unanswered]
     return replace(model, counted=counted), unanswered

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 from dtree_export.formats.pmml.expressions import PREDICATES, Scope
 from dtree_export.formats.pmml.markup import Refusal
-from dtree_export.formats.pmml.terms import Source, Stand, Term, Undefined
+from dtree_export.formats.pmml.terms import Source, StandIn, Term, Undefined
 from dtree_export.support.formatting import quoted
 
 # The `start` of a row for which the node itself answers.
@@ -135,7 +135,7 @@ class Run(NamedTuple):
         taking = [
             position
             for position in range(len(self.children))
-            if not self._turns_down(position, Stand.DECLARED)
+            if not self._turns_down(position, StandIn.DECLARED)
         ]
         return {x: self.outcome(x, heapq.merge(own, taking)) for x, own in naming.items()}
 

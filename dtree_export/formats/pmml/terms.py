@@ -36,7 +36,7 @@ class Undefined(Exception):
     """PMML gives an error for this cell."""
 
 
-class Stand(Enum):
+class StandIn(Enum):
     """What stands in for the categories that are no term's marks."""
 
     DECLARED = "a value of the field"
@@ -159,6 +159,7 @@ def is_missing(term: Term, wanted: bool = True) -> Term:
 
 
 def _through(term: Term, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Apply a function to a term's value, unless that is missing."""
     own = term.at
     return lambda cell: None if (value := own(cell)) is None else function(value)
 
@@ -220,7 +221,7 @@ def _rank(ranks: Mapping[Value, int], value: Value) -> int:
 
 
 def cast(term: Term, type_name: str) -> Term:
-    """A fraction is an error as an integer, so it may as well stay as it is."""
+    """Convert to another type. A fraction stays as it is, where PMML refuses it as an integer."""
     if type_name == term.type:
         return term
     if type_name == "string" and term.type in ("integer", "boolean") and _is_discrete(term):
@@ -267,7 +268,7 @@ def _enumerated(term: Term, *, is_ranked: bool = False) -> Term:
         )
 
     def known(value: Any) -> Any:
-        if isinstance(value, Stand):
+        if isinstance(value, StandIn):
             raise Undefined
         return value
 

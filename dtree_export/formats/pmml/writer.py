@@ -7,6 +7,10 @@ from xml.etree.ElementTree import Element
 
 from dtree_export.errors import ExportError
 from dtree_export.formats.pmml import columns
+from dtree_export.formats.pmml.extension import (
+    EXTENDER,
+    extension,
+)
 from dtree_export.formats.pmml.markup import make, to_text
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.model.conditions import is_any_value
@@ -42,7 +46,7 @@ def to_pmml(model: Model, unseen: Unseen, header: Sequence[str], *, leaf: bool =
     outputs = list(_outputs(model, leaf))
     tree = make(
         "TreeModel",
-        columns.extension({"smoothing": model.smoothing, "source": model.source}),
+        extension({"smoothing": model.smoothing, "source": model.source}),
         make(
             "MiningSchema",
             *(each.mining for each in written.values()),
@@ -60,7 +64,7 @@ def to_pmml(model: Model, unseen: Unseen, header: Sequence[str], *, leaf: bool =
     needs_function = any(map(columns.needs_function, written.values()))
     root = make(
         "PMML",
-        make("Header", make("Application", name=columns.EXTENDER), make("Annotation", text=remark)),
+        make("Header", make("Application", name=EXTENDER), make("Annotation", text=remark)),
         make("DataDictionary", *fields, numberOfFields=str(len(fields))),
         *[make("TransformationDictionary", columns.lower_case_function())] * needs_function,
         tree,
@@ -156,7 +160,8 @@ def _predicate(field: str, feature: Column, values: ValueSet) -> Element:
 def _membership(field: str, feature: Column, values: list[Value], *, negated: bool) -> Element:
     # An Array cannot hold a backslash before its closing quote, and readers differ on the others.
     listed = [text for text in map(as_text, values) if "\\" not in text]
-    listed *= len(listed) > 1
+    if len(listed) == 1:
+        listed = []
     alone = [x for x in map(as_text, values) if "\\" in x or not listed]
     tests = [_simple(field, "notEqual" if negated else "equal", text) for text in alone]
     if listed:
