@@ -3,10 +3,12 @@
 import datetime
 import math
 from decimal import Decimal
+from itertools import count
 
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 from openpyxl.utils.escape import unescape
 
 import dtree_export as dt
@@ -179,3 +181,30 @@ def test_the_input_and_other_workbooks_are_not_replaced(tmp_path):
     assert path.read_bytes() == before
     LOANS.write_predictions(EXAMPLES / "loans.csv", path, force=True)
     assert LOANS.predict(path) == LOANS.predict(EXAMPLES / "loans.csv")
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_escaped_text_is_read_back_by_either_reader(tmp_path, is_shared, is_plain):
+    texts, path = ["a\x01b", "First_x0020_Name", "c"], tmp_path / "in.xlsx"
+    book = openpyxl.Workbook()
+    # A percentage takes a workbook to the reader that knows formats.
+    xlsx.style(book.active, number_format="General" if is_plain else "0%")
+    rows = [["note", "n"], *([text, 1] for text in texts)]
+    if is_shared:
+        with xlsxwriter.Workbook(path) as other:
+            sheet, look = (
+                other.add_worksheet(),
+                other.add_format({"num_format": 0 if is_plain else 9}),
+            )
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row, look)
+    else:
+        cells = (
+            [xlsx.cell(f"{x}{n}", y) for x, y in zip("AB", row, strict=True)]
+            for n, row in enumerate(rows, 1)
+        )
+        with path.open("wb") as file:
+            xlsx.write(book, [map(xlsx.row, count(1), cells)], file)
+    ANY.write_predictions(path, tmp_path / "out.parquet", header=True)
+    assert pl.read_parquet(tmp_path / "out.parquet")["note"].to_list() == texts

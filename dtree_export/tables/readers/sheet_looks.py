@@ -26,6 +26,9 @@ from dtree_export.tables.source import Chunk, Percent, by_place, cell_text
 Cells = dict[int, dict[int, object]]
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+# A workbook spells a character as `_x000D_`. Half of a surrogate pair is no character.
+_ESCAPE = re.compile(r"_x(?![Dd][89A-Fa-f])([0-9A-Fa-f]{4})_")
+_CONTROL_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _FAR_COLUMNS = 100
 _TRUE = ("1", "true")
 
@@ -40,6 +43,10 @@ class _Parser(WorkSheetParser):
             # A formula that gives empty text has a result.
             if element.get("t") == "str":
                 cell["value"] = cell["value"] or ""
+        if isinstance(text := cell["value"], str) and "_x" in text:
+            # openpyxl has unescaped a shared text's `_`, so `_x0020_` there is as it was typed.
+            escape = _CONTROL_ESCAPE if element.get("t") == "s" else _ESCAPE
+            cell["value"] = escape.sub(lambda found: chr(int(found[1], 16)), text)
         return cell
 
 
