@@ -21,6 +21,7 @@ from dtree_export.errors import FileError
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
+    from openpyxl.styles import Font
     from openpyxl.worksheet.worksheet import Worksheet
 
 # Excel's limits. It measures text in UTF-16.
@@ -43,6 +44,7 @@ SPECIAL = f"{_UNFIT}|[&<>\r]|_x"
 _PROPERTIES = "docProps/core.xml"
 _MOST_PROPERTY_BYTES = 100_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, SyntaxError)
+_LONGEST_LITERAL = 120
 _WIDTHS = range(10, 41)
 
 
@@ -67,6 +69,18 @@ def cell(address: str, value: str | float | None, style: int = 0) -> str:
     return f"{start}><v>{value!r}</v></c>"
 
 
+def exact_cell(address: str, value: str | float | None, style: int = 0) -> str:
+    """LibreOffice changes the tabs and CRs in a text of several lines, so make that a formula."""
+    if not (isinstance(value, str) and "\n" in value and re.search("[\t\r]", value)):
+        return cell(address, value, style)
+    pieces = re.findall(rf"[\x01-\x1f]|[^\x01-\x1f]{{1,{_LONGEST_LITERAL}}}", value)
+    terms = (f"CHAR({ord(x)})" if x < " " else '"' + x.replace('"', '""') + '"' for x in pieces)
+    formula = "&".join(terms)
+    if text_length(formula) > MAX_FORMULA or re.search("[\0\ufffe\uffff]", value):
+        return cell(address, value, style)
+    return f'<c r="{address}" s="{style}" t="str"><f>{escape(formula, quote=False)}</f></c>'
+
+
 def shared_formula(letter: str, index: int, formula: str, number: int, last: int) -> str:
     """Write row `number`'s part of a formula that is filled down from row 2 to row `last`."""
     if number > 2:
@@ -87,6 +101,19 @@ def style(sheet: "Worksheet", **looks: Any) -> int:
     for name, look in looks.items():
         setattr(sample, name, look)
     return sample.style_id
+
+
+def font(bold: bool = False, color: str | None = None) -> "Font":
+    from openpyxl.styles import Font
+
+    return Font("Calibri", 11, b=bold, color=color)
+
+
+def letters(columns: int) -> list[str]:
+    """Return the letters of a sheet's first columns."""
+    from openpyxl.utils import get_column_letter
+
+    return [get_column_letter(place) for place in range(1, columns + 1)]
 
 
 def width(lengths: Iterable[int]) -> int:

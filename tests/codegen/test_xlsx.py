@@ -17,7 +17,7 @@ from openpyxl.formula import Tokenizer
 
 import dtree_export as dt
 from dtree_export.codegen.generate import prepared
-from dtree_export.codegen.targets.xlsx_cells import number_literal
+from dtree_export.codegen.targets.xlsx_formulas import number_literal
 from dtree_export.errors import ExportError, FileError, OptionError
 from dtree_export.support.xlsx import FIRST_SHEET
 from tests.codegen import trees

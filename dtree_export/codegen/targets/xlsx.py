@@ -18,12 +18,11 @@ from dtree_export.codegen.plan import Condition
 from dtree_export.codegen.targets.xlsx_cells import (
     MISSING_NUMBER,
     MISSING_PLACE,
+    CellFormulas,
     Lookups,
-    Reading,
-    comparison,
-    first_of,
     steps,
 )
+from dtree_export.codegen.targets.xlsx_formulas import comparison, first_of
 from dtree_export.codegen.text import word_set
 from dtree_export.errors import ExportError, option
 from dtree_export.model.columns import Value, as_text
@@ -31,13 +30,13 @@ from dtree_export.model.conditions import RuleWriter
 from dtree_export.model.interpreter import refuses_unseen
 from dtree_export.model.paths import NodePath, outline
 from dtree_export.support import xlsx
-from dtree_export.tables.names import unused
+from dtree_export.support.names import unused
 
 RULES = "Rules"
 # This leaves `verify` room for columns of its own.
 MAX_COLUMNS = 15_000
 _INLINE_VALUES = 4
-_FINE = '"ok"'
+_OK = '"ok"'
 
 
 class SheetColumn(NamedTuple):
@@ -157,19 +156,21 @@ class Emitter(BaseEmitter):
 
     def _working_formulas(self) -> dict[tuple[str, str], str]:
         model, cells = self.model, self._working
-        letters = {name: get_column_letter(place) for place, name in enumerate(model.by_name, 1)}
+        letters = dict(zip(model.by_name, xlsx.letters(len(model.features)), strict=True))
         formulas: dict[tuple[str, str], str] = {}
         for feature in model.used:
             name, rule = feature.name, model.rules[feature.name]
             own = {step: cells[step, name] for step in steps(rule)}
             thresholds = model.thresholds.get(name, ())
             refuses = refuses_unseen(feature, self.options.unseen)
-            reading = Reading(rule, letters[name], own, self.lookups_sheet, thresholds, refuses)
+            reading = CellFormulas(
+                rule, letters[name], own, self.lookups_sheet, thresholds, refuses
+            )
             formulas |= {(step, name): reading.formula(step) for step in [*own, "value"]}
         formulas["check", ""] = self._check()
         formulas = {x: first_of(f'{cells["filled", ""]}=""', '""', y) for x, y in formulas.items()}
         # A step gives a leaf's number, or minus the number of the step that goes on.
-        before, wanted = cells["check", ""], _FINE
+        before, wanted = cells["check", ""], _OK
         for number, part in enumerate(self._parts, 1):
             tree = self._tree(line for line in part if line.kind not in ("else", "end"))
             key = (f"step {number}", "")
@@ -183,11 +184,12 @@ class Emitter(BaseEmitter):
         """Give the first value that is a message, if any is."""
         own = [self._working["value", feature.name] for feature in self.model.used]
         if not own:
-            return _FINE
+            return _OK
         values = f"{own[0]}:{own[-1]}"
         is_bad = f"(1-ISNUMBER({values})-EXACT({values},{MISSING_NUMBER}))"
+        # Excel 2007 has no MINIFS, so find the bad value that is farthest from the last column.
         from_end = f"SUMPRODUCT(MAX({is_bad}*(COLUMN({own[-1]})+1-COLUMN({values}))))"
-        return first_of(f"{from_end}=0", _FINE, f"INDEX({values},1,{len(own) + 1}-{from_end})")
+        return first_of(f"{from_end}=0", _OK, f"INDEX({values},1,{len(own) + 1}-{from_end})")
 
     def _tree(self, lines: Iterator[layout.Statement]) -> str:
         line = next(lines)

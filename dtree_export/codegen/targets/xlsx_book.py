@@ -3,12 +3,10 @@
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from typing import cast
 
 from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
+from openpyxl.styles import Alignment, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
@@ -26,7 +24,6 @@ from dtree_export.support.formatting import quoted
 _READY_ROWS = 1000
 _READY_CELLS, _READY_CHARACTERS = 50_000, 40_000_000
 _MOST_CHOICES = 1000
-_LONGEST_LITERAL = 120
 # Columns' widths, in characters.
 _MESSAGE, _WIDE = 60, 90
 _LEFT = Alignment("left", "top", indent=1)
@@ -69,12 +66,8 @@ def workbook(model: Model, given: CodeOptions) -> bytes:
 
 def _heading_style(sheet: Worksheet, role: str) -> int:
     ink, paper = _COLOURS[role]
-    font, fill = _font(bold=role != "working", color=ink), PatternFill("solid", fgColor=paper)
+    font, fill = xlsx.font(bold=role != "working", color=ink), PatternFill("solid", fgColor=paper)
     return xlsx.style(sheet, font=font, fill=fill, alignment=_LEFT)
-
-
-def _font(bold: bool = False, color: str | None = None) -> Font:
-    return Font("Calibri", 11, b=bold, color=color)
 
 
 def _number_format(code: Emitter, name: str) -> str:
@@ -85,13 +78,13 @@ def _number_format(code: Emitter, name: str) -> str:
 
 def _first_sheet(sheet: Worksheet, code: Emitter, ready: int) -> Iterator[bytes]:
     columns, features = code.columns, code.model.features
-    letters = [get_column_letter(place) for place in range(1, len(columns) + 1)]
+    letters = xlsx.letters(len(columns))
     sizes = sheet.column_dimensions
     for letter, column in zip(letters, columns, strict=True):
         sizes[letter].width = xlsx.width([len(column.heading)])
     for letter, feature in zip(letters, features, strict=False):
         _prepare_input(sheet, letter, feature, code)
-    grey = xlsx.style(sheet, font=_font(color=_GREY), alignment=_LEFT)
+    grey = xlsx.style(sheet, font=xlsx.font(color=_GREY), alignment=_LEFT)
     styles = dict.fromkeys(letters[len(features) :], grey)
     for letter, name in zip(letters[len(features) :], code.results, strict=False):
         shown, green = _number_format(code, name), PatternFill("solid", "F1F8EE")
@@ -161,7 +154,7 @@ def _rules_sheet(sheet: Worksheet, code: Emitter) -> Iterator[bytes]:
 def _table(
     sheet: Worksheet, code: Emitter, headings: Sequence[str], rows: Sequence[Sequence[Value | None]]
 ) -> Iterator[bytes]:
-    letters = [get_column_letter(place) for place in range(1, len(headings) + 1)]
+    letters = xlsx.letters(len(headings))
     for place, (letter, name) in enumerate(zip(letters, headings, strict=True)):
         texts = (row[place] for row in rows)
         longest = max([len(name), *(len(text) for text in texts if isinstance(text, str))])
@@ -182,19 +175,7 @@ def _cells(
 ) -> Iterator[str]:
     for letter, value, style in zip(letters, values, styles, strict=True):
         if value is not None:
-            yield exact_cell(f"{letter}{number}", _checked(value), style)
-
-
-def exact_cell(address: str, value: Value | None, style: int = 0) -> str:
-    """LibreOffice changes the tabs and CRs of a constant that has several lines, so join those."""
-    if not (isinstance(value, str) and "\n" in value and re.search("[\t\r]", value)):
-        return xlsx.cell(address, value, style)
-    pieces = re.findall(rf"[\x01-\x1f]|[^\x01-\x1f]{{1,{_LONGEST_LITERAL}}}", value)
-    terms = (f"CHAR({ord(x)})" if x < " " else '"' + x.replace('"', '""') + '"' for x in pieces)
-    formula = "&".join(terms)
-    if xlsx.text_length(formula) > xlsx.MAX_FORMULA or re.search("[\0\ufffe\uffff]", value):
-        return xlsx.cell(address, value, style)
-    return f'<c r="{address}" s="{style}" t="str"><f>{escape(formula, quote=False)}</f></c>'
+            yield xlsx.exact_cell(f"{letter}{number}", _checked(value), style)
 
 
 def _checked(value: Value) -> Value:
@@ -210,6 +191,6 @@ def _about_sheet(sheet: Worksheet, code: Emitter, ready: int) -> Iterator[bytes]
     text = render("xlsx/about.jinja", code=code, model=code.model, ready=ready)
     sheet.column_dimensions["A"].width = _WIDE
     sheet.sheet_view.showGridLines = False
-    bold = xlsx.style(sheet, font=_font(bold=True, color=_COLOURS["input"][1]))
+    bold = xlsx.style(sheet, font=xlsx.font(bold=True, color=_COLOURS["input"][1]))
     lines = ((x.removeprefix("# "), bold if x[:1] == "#" else 0) for x in text.splitlines())
     return (xlsx.row(n, [xlsx.cell(f"A{n}", *line)]) for n, line in enumerate(lines, 1))

@@ -1,12 +1,4 @@
-"""The cell rule as spreadsheet formulas, in the functions of Excel 2007.
-
-The obvious functions would each give some row another answer:
-
-- `=`, MATCH and COUNTIF ignore case and take wildcards, so text is compared with EXACT;
-- TRIM also joins inner spaces, and LOWER also changes letters beyond ASCII;
-- VALUE follows the locale and takes dates, so it is given only checked digits and an exponent;
-- comparisons look at 15 digits, so both sides first lose the digits that they share.
-"""
+"""The cell rule as spreadsheet formulas."""
 
 import math
 import string
@@ -15,12 +7,22 @@ from itertools import product
 
 from dtree_export.codegen import reading
 from dtree_export.codegen.reading import Pairs
+from dtree_export.codegen.targets.xlsx_formulas import (
+    LARGEST,
+    SMALLEST,
+    equal,
+    first_of,
+    is_in_range,
+    lower_case,
+    text_after,
+    text_before,
+    trim,
+    without,
+)
 from dtree_export.model.cells import OTHER_MARK, SPACES, CellRule
 from dtree_export.model.columns import Value
 from dtree_export.support.xlsx import MAX_DIGITS
 
-# Any other size of number, but 0, is refused, so that no step overflows or loses digits.
-SMALLEST, LARGEST = 1e-280, 1e280
 MAX_EXPONENT = 260
 _INFINITY = 2 * LARGEST
 
@@ -29,82 +31,6 @@ MISSING_PLACE, UNSEEN_PLACE = -1, 0
 MISSING_NUMBER = '"missing"'
 # What the step that finds a number gives if a cell has one, but it cannot be read for certain.
 _DOUBT = '"?"'
-
-
-def is_in_range(number: float) -> bool:
-    return number == 0 or SMALLEST <= abs(number) < LARGEST
-
-
-def number_literal(number: float) -> str:
-    """Excel reads 15 digits of a literal, so a longer one is written as a sum."""
-    head = float(f"{number:.{MAX_DIGITS}g}")
-    if head == number:
-        return f"{number + 0.0:.{MAX_DIGITS}G}"
-    # With fewer digits in the first term, LibreOffice cannot take the second for noise.
-    head = float(f"{number:.9g}")
-    return f"({head:.9G}{number - head:+.12G})"
-
-
-def comparison(x: str, operator: str, threshold: float) -> str:
-    """Write an exact `<=` or `>`.
-
-    Subtracting a number near the threshold is exact for any `x` near it (Sterbenz's lemma), and
-    leaves differences in which the last bit is within 15 digits.
-    """
-    if abs(threshold) < SMALLEST:
-        return x + (operator if threshold >= 0 else {"<=": "<", ">": ">="}[operator]) + "0"
-    threshold = min(max(threshold, -LARGEST), LARGEST)
-    shift = f"{-float(f'{threshold * 0.998:.4g}'):+.{MAX_DIGITS}G}"
-    return f"{x}{shift}{operator}{number_literal(threshold)}{shift}"
-
-
-def _equal(x: str, y: str) -> str:
-    return f"({x}-{y}*0.998={y}-{y}*0.998)"
-
-
-def first_of(*parts: str) -> str:
-    """Write an if/elif/else from each condition and its result in turn, and the last result."""
-    *arms, otherwise = parts
-    opened = "".join(f"IF({test},{then}," for test, then in zip(arms[::2], arms[1::2], strict=True))
-    return opened + otherwise + ")" * (len(arms) // 2)
-
-
-def _replaced(text: str, pairs: Iterable[tuple[str, str]]) -> str:
-    for old, new in pairs:
-        text = f"SUBSTITUTE({text},{old},{new})"
-    return text
-
-
-def _without(text: str, characters: str) -> str:
-    return _replaced(text, ((f'"{character}"', '""') for character in characters))
-
-
-def _before(text: str, mark: str) -> str:
-    return f'LEFT({text},FIND("{mark}",{text}&"{mark}")-1)'
-
-
-def _after(text: str, mark: str) -> str:
-    return f'MID({text},FIND("{mark}",{text}&"{mark}")+1,LEN({text}))'
-
-
-def _trimmed(text: str) -> str:
-    spaced = _replaced(text, ((f"CHAR({ord(x)})", '" "') for x in SPACES if x != " "))
-    solid = _without(spaced, " ")
-    first, last = f"FIND(LEFT({solid}),{spaced})", f"RIGHT({solid})"
-    # A tab marks the last place at which the last character stands.
-    times = f'LEN({text})-LEN(SUBSTITUTE({text},{last},""))'
-    end = f"FIND(CHAR(9),SUBSTITUTE({spaced},{last},CHAR(9),{times}))"
-    return first_of(
-        *(f"LEN({solid})=LEN({text})", text),
-        *(f"LEN({solid})=0", '""'),
-        f"MID(LEFT({text},{end}),{first},LEN({text}))",
-    )
-
-
-def _lower_case(text: str, keys: Iterable[Value]) -> str:
-    """Only the letters that some key has can matter."""
-    letters = sorted(set(string.ascii_lowercase).intersection("".join(map(str, keys))))
-    return _replaced(text, ((f'"{x.upper()}"', f'"{x}"') for x in letters))
 
 
 class Lookups:
@@ -137,7 +63,7 @@ def steps(rule: CellRule) -> list[str]:
     )
 
 
-class Reading:
+class CellFormulas:
     """The formulas that read one feature's cell. Its value is a message if the cell is refused."""
 
     def __init__(
@@ -161,7 +87,7 @@ class Reading:
         """Return the formula of one of `steps`, or of `value`."""
         raw = self.raw
         if step in ("text", "trimmed"):
-            text = raw if step == "text" else _trimmed(raw)
+            text = raw if step == "text" else trim(raw)
             return first_of(f"ISTEXT({raw})", text, f"ISNA({raw})", '"#N/A"', '""')
         if step == "digits":
             return self._digits()
@@ -203,7 +129,7 @@ class Reading:
 
         ends = [gap + unit for unit, gap in units]
         kept = f"LEFT({text},LEN({text})-{length('RIGHT', ends)})" if ends else text
-        digits = _lower_case(f"MID({kept},{length('LEFT', starts)}+1,LEN({text}))", ["infinitye"])
+        digits = lower_case(f"MID({kept},{length('LEFT', starts)}+1,LEN({text}))", ["infinitye"])
         return first_of(f"LEN({text})=0", '""', digits)
 
     def _number(self) -> str:
@@ -227,7 +153,7 @@ class Reading:
         """Make 0.07 into 7. Multiplying is off by a bit, which matters only beside a threshold."""
         raw, number = self.raw, f"{self.raw}*100"
         whole = f"ROUND({raw}*1E+12,0)"
-        is_short = f"AND(ABS({raw})<100,{_equal(raw, f'{whole}/1E+12')})"
+        is_short = f"AND(ABS({raw})<100,{equal(raw, f'{whole}/1E+12')})"
         bounds = [*self.thresholds, *self.rule.by_number, *self.rule.missing_numbers]
         listed = self.lookups.listing("bounds", sorted({0, *filter(is_in_range, bounds)}))
         is_near = f"SUMPRODUCT(--(ABS({listed}-{number})<ABS({number})*1E-14))>0"
@@ -237,27 +163,27 @@ class Reading:
         """Follow `CellRule.pattern`, which no function of Excel 2007 can match."""
         text, digits = self.cells["trimmed"], self.cells["digits"]
         point, group = self.rule.decimal, OTHER_MARK[self.rule.decimal]
-        mantissa, exponent = _before(digits, "e"), _after(digits, "e")
-        whole, fraction = _before(mantissa, point), _after(mantissa, point)
-        figures = f"{_without(whole, group)}&{fraction}"
+        mantissa, exponent = text_before(digits, "e"), text_after(digits, "e")
+        whole, fraction = text_before(mantissa, point), text_after(mantissa, point)
+        figures = f"{without(whole, group)}&{fraction}"
         has_exponent = f'ISNUMBER(FIND("e",{digits}))'
         is_signed = f'OR(EXACT(LEFT({exponent}),"+"),EXACT(LEFT({exponent}),"-"))'
         power = f"MID({exponent},1+{is_signed},LEN({digits}))"
-        marks = f"LEN({whole})-LEN({_without(whole, group)})"
+        marks = f"LEN({whole})-LEN({without(whole, group)})"
         placed = f'SUMPRODUCT(--EXACT(LEFT(RIGHT({whole},{{4,8,12,16}})),"{group}"))'
         is_grouped = (
             f'AND(NOT({has_exponent}),ISNUMBER(FIND(LEFT({digits}),"123456789")),'
             f"{marks}=INT(LEN({whole})/4),OR(LEN({whole})>19,{marks}={placed}))"
         )
         is_number = (
-            f"AND(LEN({figures})>0,LEN({_without(f'{figures}&{power}', string.digits)})=0,"
+            f"AND(LEN({figures})>0,LEN({without(f'{figures}&{power}', string.digits)})=0,"
             f"{has_exponent}=(LEN({power})>0),OR({marks}=0,{is_grouped}))"
         )
         scale = f"(IF({has_exponent},VALUE({exponent}),0)-LEN({fraction}))"
         is_exact = f"AND(VALUE({figures})<1E+{MAX_DIGITS},ABS({scale})<={MAX_EXPONENT})"
         # A minus comes before any digit or letter, unless it is the exponent's.
-        minuses = f"LEN({text})-LEN({_without(text, '-')})"
-        sign = f"IF({minuses}>LEN({digits})-LEN({_without(digits, '-')}),-1,1)"
+        minuses = f"LEN({text})-LEN({without(text, '-')})"
+        sign = f"IF({minuses}>LEN({digits})-LEN({without(digits, '-')}),-1,1)"
         number = f'IF({is_exact},{sign}*VALUE({figures}&"E"&{scale}),{_DOUBT})'
         return first_of(
             *(f'OR(EXACT({digits},"inf"),EXACT({digits},"infinity"))', f"{sign}*{_INFINITY:G}"),
@@ -267,9 +193,9 @@ class Reading:
 
     def _number_value(self) -> str:
         number = value = self.cells["number"]
-        if markers := _held(self.rule.missing_numbers):
+        if markers := _as_in_sheet(self.rule.missing_numbers):
             listed = self.lookups.listing("missing", sorted(markers.values()))
-            value = f"IF(SUMPRODUCT(--{_equal(number, listed)})>0,{MISSING_NUMBER},{number})"
+            value = f"IF(SUMPRODUCT(--{equal(number, listed)})>0,{MISSING_NUMBER},{number})"
         is_typed = f"OR(ISNUMBER({self.raw}),ISLOGICAL({self.raw}))"
         return first_of(
             # An error has no text, and so is missing, as the rule has it.
@@ -305,11 +231,11 @@ class Reading:
 
     def _by_number(self, number: str, otherwise: str) -> str:
         known = {x: y for x, y in reading.scalars(self.rule) if not isinstance(x, bool | str)}
-        pairs: Pairs = [(held, known[key]) for key, held in _held(known).items()]
+        pairs: Pairs = [(held, known[key]) for key, held in _as_in_sheet(known).items()]
         if not pairs:
             return otherwise
         keys, places = self._table("numbers", pairs)
-        place = f"SUMPRODUCT({_equal(number, keys)}*{places})"
+        place = f"SUMPRODUCT({equal(number, keys)}*{places})"
         return first_of(f"{place}<>0", place, otherwise)
 
     def _place(self) -> str:
@@ -336,7 +262,7 @@ class Reading:
         forms = [self.cells[step] for step in ("text", "trimmed") if step in self.cells]
         by_text = first_of(
             *(part for form in forms for part in self._by_text(form, "spellings", exact)),
-            *self._by_text(_lower_case(trimmed, dict(folded)), "in lower case", folded),
+            *self._by_text(lower_case(trimmed, dict(folded)), "in lower case", folded),
             *(self._is_marker(), str(MISSING_PLACE)),
             by_spelling,
         )
@@ -350,8 +276,8 @@ class Reading:
         )
 
 
-def _held(numbers: Iterable[float]) -> dict[float, float]:
-    """Return each number that a cell could be read as, with what stands for it."""
+def _as_in_sheet(numbers: Iterable[float]) -> dict[float, float]:
+    """Map each number that a cell could be read as to the sheet's, which has no infinity."""
     return {
         number: math.copysign(_INFINITY, number) if math.isinf(number) else number
         for number in numbers

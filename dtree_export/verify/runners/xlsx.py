@@ -18,8 +18,8 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from dtree_export.codegen.targets.xlsx import Emitter
-from dtree_export.codegen.targets.xlsx_book import exact_cell
-from dtree_export.codegen.targets.xlsx_cells import MAX_EXPONENT, is_in_range
+from dtree_export.codegen.targets.xlsx_cells import MAX_EXPONENT
+from dtree_export.codegen.targets.xlsx_formulas import is_in_range
 from dtree_export.model.cells import SPACES, CellRule
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.support import xlsx
@@ -57,8 +57,10 @@ class Runner(BaseRunner):
         return feature.name in row and xlsx.text_length(str(cell)) <= xlsx.MAX_TEXT
 
     def _rule(self, feature: Column) -> CellRule:
-        # By identity, as a feature has no hash. Each rule keeps its feature's id taken.
-        return self._rules.setdefault(id(feature), CellRule(feature))
+        # By identity, as a feature has no hash. A rule holds its feature, so no id is used again.
+        if id(feature) not in self._rules:
+            self._rules[id(feature)] = CellRule(feature)
+        return self._rules[id(feature)]
 
     def handed(self, job: Job, row: TableRow) -> Row | None:
         """Where a text file is pasted, each plain number of a feature of numbers becomes one."""
@@ -133,7 +135,7 @@ def _formulas(sheet: bytes, inputs: int) -> dict[str, str]:
     """Return each column's formula in row 2, having checked that those below it are the same."""
     formulas: dict[str, str] = {}
     shared: dict[str | None, str] = {}
-    own = {get_column_letter(place) for place in range(1, inputs + 1)}
+    own = set(xlsx.letters(inputs))
     for cell in ElementTree.fromstring(sheet).iterfind("{*}sheetData/{*}row/{*}c"):
         address, element = cell.attrib["r"], cell.find("{*}f")
         letter = address.rstrip("0123456789")
@@ -157,7 +159,7 @@ def _formulas(sheet: bytes, inputs: int) -> dict[str, str]:
 def _sheet_rows(
     code: Emitter, headings: list[str], formulas: dict[str, str], rows: Sequence[Row]
 ) -> Iterator[bytes]:
-    letters = [get_column_letter(place) for place in range(1, len(headings) + 1)]
+    letters = xlsx.letters(len(headings))
     yield xlsx.row(1, (xlsx.cell(f"{x}1", y) for x, y in zip(letters, headings, strict=True)))
     rules = list(code.model.rules.values())
     for number, row in enumerate(rows, 2):
@@ -165,7 +167,7 @@ def _sheet_rows(
         if rules and all(value in (None, "") for value in values):
             # An empty row gets no answer.
             values[0] = next(" " * n for n in count(1) if rules[0].read(" " * n) is None)
-        cells = [exact_cell(f"{x}{number}", y) for x, y in zip(letters, values, strict=False)]
+        cells = [xlsx.exact_cell(f"{x}{number}", y) for x, y in zip(letters, values, strict=False)]
         cells += (
             f'<c r="{x}{number}">{xlsx.shared_formula(x, index, y, number, len(rows) + 1)}</c>'
             for index, (x, y) in enumerate(formulas.items())

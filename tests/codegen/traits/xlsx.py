@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dtree_export.codegen.generate import prepared
 from dtree_export.codegen.targets.xlsx_book import workbook
-from dtree_export.codegen.targets.xlsx_cells import number_literal
+from dtree_export.codegen.targets.xlsx_formulas import number_literal
 from dtree_export.support.xlsx import FIRST_SHEET
 from dtree_export.verify.runners.base import Job
 from tests.codegen.traits import Traits
