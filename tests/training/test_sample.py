@@ -250,3 +250,10 @@ def test_a_table_too_large_for_the_limit_is_sampled_unasked(tmp_path):
     done = subprocess.run(["sh", "-c", command], cwd=tmp_path, capture_output=True, text=True)
     assert "4,000,000 rows, too many to hold in memory" in done.stderr
     assert json.loads(done.stdout)["training"]["sample"] == 1_000_000
+
+
+def test_rounding_a_small_sample_is_not_called_extra_rows():
+    table = pl.DataFrame({"x": range(1000), "y": ["a", "b", "a", "b", "a"] * 200})
+    for size in (3, 7, 12):
+        assert f"a sample of {size} rows. The counts" in dt.train(table, sample=size).summary
+    assert "a sample of 40 rows, with extra rows of 'yes'." in dt.train(CLAIMS, sample=40).summary

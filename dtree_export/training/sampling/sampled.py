@@ -149,13 +149,21 @@ class SampledTraining(Training):
             report = report._replace(trace=f"{head}\n\n{trace(grower, built)}")
         return model, report
 
+    def _oversampled_classes(self) -> list[Value]:
+        """Return the classes that got more than their share of the sample, rounding aside."""
+        target, stands_for = self.learner.task.table.target, self._drawn.stands_for
+        if self._is_even or not isinstance(target, Categories):
+            return []
+        drawn = np.bincount(target.codes)
+        due = np.bincount(target.codes, stands_for) / stands_for.mean()
+        is_more = (drawn >= _EVEN_RATIO * due) & (drawn - due >= np.minimum(due, 1))
+        return [target.values[code] for code in (is_more & (drawn > 0)).nonzero()[0]]
+
     def summary(self, grower: Grower, built: BuiltTree, honest: Mapping[str, Evaluation]) -> str:
         """`built` has the tree that was last `recounted`."""
         text = f"Grown on a sample of {counted(len(grower.rows), 'row')}"
-        if not self._is_even:
-            rates = self.rates
-            raised = [x for x, rate in rates.items() if _EVEN_RATIO * rate <= max(rates.values())]
-            is_all = all(rates[label] == 1 for label in raised)
+        if raised := self._oversampled_classes():
+            is_all = all(self.rates[label] == 1 for label in raised)
             text += f", with {'every row' if is_all else 'extra rows'} of {named(raised)}"
         text += f". The counts are of all {'but the held-out ' if len(self.held_out) else ''}rows"
         text += f", and ruled out {counted(self._cut, 'split')}." if self._cut else "."
