@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -55,7 +54,7 @@ class _RefitOptions(RefitOptions, TableOptions):
     pass
 
 
-class _WriteOptions(OutputOptions, outputs.ReplaceOptions, TableOptions):
+class _WriteOptions(OutputOptions, ReplaceOptions, TableOptions):
     pass
 
 
@@ -508,9 +507,13 @@ def train(
 
 def _reader(data: TableLike) -> Read:
     """Return what reads the rows to train on."""
-    package = "spark.sample" if is_spark_frame(data) else "training.sampling.train"
-    read: Read = importlib.import_module(f"dtree_export.{package}").read_rows
-    return read
+    if is_spark_frame(data):
+        from dtree_export.spark import sample
+
+        return sample.read_rows
+    from dtree_export.training.sampling.train import read_rows
+
+    return read_rows
 
 
 @takes(NameOptions)
