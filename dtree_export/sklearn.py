@@ -24,8 +24,8 @@ from sklearn.utils.validation import (
 
 from dtree_export.api import train
 from dtree_export.errors import OptionError, TableError
+from dtree_export.support.names import unused
 from dtree_export.support.options import Option, checked, declared, documented
-from dtree_export.tables.names import unused
 from dtree_export.tables.options import TableOptions
 from dtree_export.training.options import TaskName, TrainingOptions, parse_costs
 

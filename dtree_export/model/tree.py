@@ -208,7 +208,7 @@ class Model:
         """How each feature's cells are read."""
         return {name: CellRule(feature) for name, feature in self.by_name.items()}
 
-    @property
+    @cached_property
     def has_probabilities(self) -> bool:
         """A node that no row reached has its parent's."""
         has_all = all(x.stats.weights or x.stats.counts is not None for x in self.nodes)

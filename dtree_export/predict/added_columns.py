@@ -1,10 +1,10 @@
 """The names of the columns that an answer adds to a table, in a file, in SQL and on Spark."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain, count
 
 from dtree_export.model.columns import as_text
 from dtree_export.model.tree import Model
+from dtree_export.support.names import unused
 
 
 def added_names(
@@ -25,7 +25,6 @@ def added_names(
     wanted += ["leaf"] * leaf + ["explanation"] * explain + ["prediction"]
     names, taken = [], set(map(identity, own))
     for name in map(spelt, wanted):
-        choices = chain([name], (f"{name}_{number}" for number in count(2)))
-        names.append(next(choice for choice in choices if identity(choice) not in taken))
+        names.append(unused(name, taken, identity))
         taken.add(identity(names[-1]))
     return names

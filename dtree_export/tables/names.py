@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dtree_export.errors import OptionError, TableError, option, option_name, suggestion
 from dtree_export.support.formatting import counted, named, quoted
+from dtree_export.support.names import unused
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.source import Source, repeated
 from dtree_export.tables.types.spelling import fold_name
@@ -70,12 +71,6 @@ def own_names(source: Source, width: int) -> list[str]:
         names[new] = None
         taken.add(new)
     return list(names)
-
-
-def unused(name: str, taken: set[str]) -> str:
-    """Return a name, numbered if it is taken."""
-    numbers = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(new for new in numbers if new not in taken)
 
 
 def column_names(source: Source, options: TableOptions, target: str | int | None = None) -> Names:
