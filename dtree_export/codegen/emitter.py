@@ -85,12 +85,6 @@ class BaseEmitter(ConditionWriter):
         return name
 
     @property
-    def public_functions(self) -> list[str]:
-        """Those of `function_names` that the options ask for."""
-        more = [self.proba_name] * self.options.proba + [self.leaf_name] * self.options.leaf
-        return [self.name, *more]
-
-    @property
     def unit(self) -> str:
         """The name of the class or package, in a language that has one."""
         return ""

@@ -69,6 +69,10 @@ class FieldWriter(LiteralWriter):
     def reserved_fields(self) -> Iterable[str]:
         return self.keywords
 
+    def naming_order(self) -> Iterable[Column]:
+        """Of features that would get one name, the first gets it and the rest get a number."""
+        return self.model.features
+
     def table_name(self, feature: Column, role: str) -> str:
         return self.namer(feature.name, self.table_style, role)
 
@@ -86,10 +90,11 @@ class FieldWriter(LiteralWriter):
     def fields(self) -> dict[str, Field]:
         """Every feature, by its name in the tree."""
         namer = Namer(self.reserved_fields())
+        names = {x.name: namer(x.name, self.field_style) for x in self.naming_order()}
         used = {feature.name for feature in self.model.used}
         fields = {}
         for feature in self.model.features:
-            field = Field(feature, namer(feature.name, self.field_style))
+            field = Field(feature, names[feature.name])
             fields[feature.name] = self.with_tables(field) if feature.name in used else field
         return fields
 

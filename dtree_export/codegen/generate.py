@@ -24,8 +24,11 @@ _FOR_EVERY_FILE = ("bare", "leaf", "proba", "unseen")
 
 def generate(model: Model, language: str, given: CodeOptions, path: PathLike | None = None) -> str:
     """Return standalone code that answers as the tree does. Some names come from `path`."""
-    emitter = prepared(model, language, given, path)
-    return render(emitter.template, code=emitter, model=model, proba=emitter.options.proba)
+    return source_text(prepared(model, language, given, path))
+
+
+def source_text(emitter: BaseEmitter) -> str:
+    return render(emitter.template, code=emitter, model=emitter.model, proba=emitter.options.proba)
 
 
 def prepared(

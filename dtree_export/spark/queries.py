@@ -38,9 +38,10 @@ class Query(Emitter):
         return f"CASE {' '.join(cases)} END" if cases else "string(NULL)"
 
     def columns(self, before: str, after: str) -> str:
-        """Return SQL that makes columns of the struct `before`, the node's number, `after`.
+        """Return SQL that gives a struct for each row, and spreads its fields into columns.
 
-        Those may refer to `cell`, which has the values that were read.
+        The struct's SQL is `before`, then the number of the row's node, then `after`. Both may
+        refer to `cell`, which has the values that were read.
         """
         return render("sql/spark_frame.jinja", code=self, before=before, after=after)
 

@@ -118,6 +118,31 @@ def test_python_is_one_function_that_refuses_what_it_has_not_seen():
         code["predict"](home="Rent", income=1)
 
 
+def test_a_python_argument_is_never_another_feature_s_name():
+    features = [number(name) for name in ("Age", "a-b", "age", "a_b")]
+    root = threshold("Age", 1, leaf("a"), leaf("b"))
+    text = dt.load(document(features, root)).export(bare=True)
+    assert "def predict(*, age_2, **unused):" in text
+
+
+def test_python_with_32_bit_floats_gives_a_trained_tree_s_answer_for_each():
+    """NumPy rounds the threshold to compare it with a float32, as most boards' MicroPython does."""
+    rows = [[tenths / 10, tenths + 0.5] for tenths in range(0, 120, 2)]
+    tree = dt.train([["x", "y"], *rows * 20], header=True, max_leaves=60)
+    code = {}
+    exec(tree.export(bare=True), code)
+    near = np.float32(tree.model.thresholds["x"])
+    assert len(near) > 50
+    for x in np.concatenate([near, *np.nextafter(near, np.float32([[np.inf], [-np.inf]]))]):
+        assert code["predict"](x=x) == tree.classify([float(x)])
+
+
+@pytest.mark.parametrize("name", ["loop", "map", "min"])
+def test_c_leaves_a_sketch_its_own_names(name):
+    with pytest.raises(dt.OptionError, match="needs that word"):
+        LOANS.export("c", bare=True, name=name)
+
+
 @pytest.mark.slow
 def test_micropython_gives_the_tree_s_answers():
     assert_agree([made for _, made in all_jobs("python_bare")], PYTHON="micropython")
@@ -172,6 +197,14 @@ def test_other_compilers_take_every_tree(compiler, tmp_path):
     (tmp_path / "all.c").write_text("".join(made.text for _, made in all_jobs("c_bare")))
     done = run(tmp_path, *compiler.split(), "-c", "all.c")
     assert done.returncode == 0, done.stderr[:3000]
+
+
+def test_verify_says_that_it_cannot_run_what_a_cross_compiler_makes(tmp_path, monkeypatch):
+    need(shutil.which("arm-none-eabi-gcc"), "arm-none-eabi-gcc")
+    monkeypatch.setenv("CC", "arm-none-eabi-gcc -mcpu=cortex-m0 --specs=nosys.specs")
+    LOANS.save(tmp_path / "tree.h", bare=True)
+    with pytest.raises(dt.DtreeError, match="cross-compiler"):
+        LOANS.verify(tmp_path / "tree.h")
 
 
 def test_c_refuses_a_flag_that_would_lose_missing_values(tmp_path):

@@ -45,6 +45,24 @@ def test_the_printed_commands_mend_the_files_and_keep_their_options(cli, tmp_pat
     assert "def predict_proba(" in (tmp_path / "my tree.py").read_text()
 
 
+def test_the_printed_command_keeps_a_textbook_tree_s_order(cli, tmp_path):
+    (tmp_path / "tree.json").write_text(
+        '{"a, b": {"x": "no", "y": {"c": {"x": "no", "y": "yes"}}}}'
+    )
+    check = ["export", "tree.json", "-o", "tree.py", "--names", 'c,"a, b"', "--check"]
+    fault, command = cli(*check, status=1).stderr.splitlines()
+    assert fault.startswith("tree.py does not exist.")
+    cli(*shlex.split(command)[1:])
+    cli(*check)
+
+
+def test_a_check_says_where_an_option_that_it_cannot_honour_came_from(cli, tmp_path):
+    TREE.save(tmp_path / "tree.py", proba=True)
+    (tmp_path / "tree.json").write_text('{"a": {"x": "no", "y": "yes"}}')
+    told = cli("export", "tree.json", "-o", "tree.py", "--check", status=2).stderr
+    assert "tree.py was exported with --proba.\nerror: Probabilities need" in told
+
+
 def test_a_check_says_when_mending_would_lose_work(cli, tmp_path):
     TREE.save(tmp_path / "tree.json")
     (tmp_path / "mine.py").write_text("print('mine')\n")

@@ -66,6 +66,13 @@ def test_go_refuses_to_break_a_package(folder):
         TREE.save(folder / "second.go", name="other")
 
 
+@pytest.mark.parametrize("name", ["strings", "treeHomeValues", "PredictLeaf"])
+def test_go_refuses_a_package_that_has_any_name_that_it_needs(name, folder):
+    (folder / "own.go").write_text(f"package scoring\n\nvar {name} = 1\n")
+    with pytest.raises(dt.DtreeError, match=f"own.go declares {name}, "):
+        TREE.save(folder / "tree.go", leaf=True)
+
+
 def test_java_takes_the_package_that_is_named(tmp_path):
     path = tmp_path / "src/main/java/com/acme/Loans.java"
     assert "\npackage org.record;\n" in TREE.export("java", path=path, package="org.record")

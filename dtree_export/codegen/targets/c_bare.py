@@ -26,7 +26,10 @@ def _portable(name: str) -> str:
 
 class Emitter(EnumEmitter, c.Emitter):
     # With what every Arduino sketch has.
-    own_names = c.Emitter.own_names | word_set("loop setup")
+    own_names = c.Emitter.own_names | word_set(
+        """bit boolean byte cli constrain degrees delay init interrupts loop map max micros millis
+        min radians sei setup sq tone word yield"""
+    )
     float_suffix = "f"
     infinity = "INFINITY"
     forms: ClassVar = {

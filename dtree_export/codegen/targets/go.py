@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from dtree_export.codegen.emitter import BaseEmitter
+from dtree_export.codegen.generate import source_text
 from dtree_export.codegen.header import Settings
 from dtree_export.codegen.text import (
     escape_code_point,
@@ -45,11 +46,15 @@ def _source(path: Path) -> _Source | None:
         return None
     if path.name.endswith("_test.go") and found[1].endswith("_test"):
         return _Source(found[1].removesuffix("_test"), set())
-    # As gofmt lays them out: one to a line, or a group in brackets.
+    return _Source(found[1], _declared(code))
+
+
+def _declared(code: str) -> set[str]:
+    """Find a file's top-level names as gofmt lays them out: one to a line, or in a group."""
     declared = re.findall(r"(?m)^(?:const|func|type|var) (\w+)", code)
     for group in re.findall(r"(?ms)^(?:const|type|var) \((.*?)^\)", code):
         declared += re.findall(r"(?m)^\t(\w+)", group)
-    return _Source(found[1], set(declared))
+    return set(declared)
 
 
 def _as_package(name: str) -> str:
@@ -105,17 +110,22 @@ class Emitter(BaseEmitter):
                 f"{next(iter(sources))} is in the package {packages[0]}, and Go allows one to a "
                 f"folder. Leave out {option('package')}, or write to another folder."
             )
-        names = {*self.own_names, *self.public_functions}
+        names = self._needed_names() if sources else set()
         for other, source in sources.items():
             if clash := source.declared & names:
                 raise ExportError(
-                    f"{other} declares {min(clash)}, as the tree's code does. "
+                    f"{other} declares {min(clash)}, a name that the tree's code needs. "
                     "Give the tree a folder of its own."
                 )
         # A file that is exported again keeps the package by which others import it.
         packages = packages or [own.package for own in [_source(path)] if own]
         found = max(packages, key=packages.count) if packages else _as_package(path.parent.name)
         self.package = self.options.package or found or self.package
+
+    def _needed_names(self) -> set[str]:
+        """No other file of the package may declare what this one declares or imports."""
+        code = source_text(self)
+        return _declared(code) | set(re.findall(r'(?m)^\t"(\w+)"$', code))
 
     def string(self, text: str) -> str:
         return quoted(text, escape_code_point)

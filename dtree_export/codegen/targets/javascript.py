@@ -64,7 +64,8 @@ class Emitter(BaseEmitter):
     @property
     def exports(self) -> list[str]:
         """The names that callers see."""
-        return ["TARGET", "FEATURES", "CLASSES", *self.public_functions]
+        more = [self.proba_name] * self.options.proba + [self.leaf_name] * self.options.leaf
+        return ["TARGET", "FEATURES", "CLASSES", self.name, *more]
 
     def row_name(self, lines: list[Line]) -> str:
         """Name a function's row. A lone answer reads none, and `_` tells a linter so."""

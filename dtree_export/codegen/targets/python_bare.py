@@ -6,7 +6,7 @@ from typing import ClassVar
 from dtree_export.codegen.bare import BareEmitter
 from dtree_export.codegen.floats import spelling_error
 from dtree_export.codegen.targets import python
-from dtree_export.codegen.text import word_set
+from dtree_export.codegen.text import word_set, words
 from dtree_export.model.columns import Column, Value
 
 
@@ -39,6 +39,10 @@ class Emitter(BareEmitter, python.Emitter):
         "or": " or ",
         "and": " and ",
     }
+
+    def naming_order(self) -> Iterable[Column]:
+        """`predict(**row)` must not pass the feature `a_b` as the argument for `a-b`."""
+        return sorted(self.model.features, key=lambda x: self.field_style(words(x.name)) != x.name)
 
     def number(self, number: float) -> str:
         return _clear_digits(number) or super().number(number)

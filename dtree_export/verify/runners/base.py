@@ -1,6 +1,7 @@
 """What runners share: jobs, child processes, and running a driver on rows."""
 
 import contextlib
+import errno
 import os
 import shlex
 import shutil
@@ -83,6 +84,11 @@ def started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Pope
     try:
         process = subprocess.Popen(command, start_new_session=True, **options)
     except OSError as error:
+        if error.errno == errno.ENOEXEC:
+            raise ToolchainError(
+                f"Cannot run the code: {Path(command[0]).name} is not a program for this machine. "
+                "If a cross-compiler made it, verify with this machine's own compiler."
+            ) from None
         raise ToolchainError(f"Cannot start {command[0]}: {error.strerror}.") from None
     with process:
         try:
