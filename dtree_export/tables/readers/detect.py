@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import IO, Literal
 
+import polars as pl
+
 from dtree_export.errors import TableError, option
 from dtree_export.support import files
 from dtree_export.support.files import PathLike
@@ -20,6 +22,7 @@ from dtree_export.tables.readers.delimited import open_delimited
 from dtree_export.tables.readers.frames import open_frame
 from dtree_export.tables.readers.json_lines import array_as_lines, open_json_lines
 from dtree_export.tables.readers.packing import spooled
+from dtree_export.tables.readers.queries import run_query
 from dtree_export.tables.readers.records import open_columnar
 from dtree_export.tables.readers.workbook import open_workbook
 from dtree_export.tables.source import Source
@@ -60,6 +63,8 @@ def open_source(
 ) -> Iterator[Source]:
     """Open a path or a table in memory. Its chunks can be read once, or again to train."""
     with ExitStack() as stack:
+        if isinstance(data, pl.LazyFrame):
+            data = run_query(data, stack)
         if isinstance(data, Source):
             yield data
         elif isinstance(data, str | os.PathLike):

@@ -1,7 +1,7 @@
 """Opens what Python holds: frames, arrays, and lists of rows or dicts. Cells keep their types."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,21 +20,8 @@ from dtree_export.tables.types.spelling import fold_name
 _TEXTS_AT_ONCE = 1 << 16
 
 
-@contextmanager
-def running_query() -> Iterator[None]:
-    """Turn any failure of a LazyFrame, which may run the user's own code, into one message."""
-    try:
-        yield
-    except Exception as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise TableError(f"The LazyFrame failed when it was collected: {cause}.") from error
-
-
 def open_frame(data: Any, options: TableOptions, needed: frozenset[str]) -> Source:
     """Open a table that is in memory. A column is converted only when it is asked for."""
-    if isinstance(data, pl.LazyFrame):
-        with running_query():
-            data = data.collect()
     if hasattr(type(data), "sparkSession"):
         raise TableError(
             "Only train, refit, evaluate, predict, predict_proba and apply take a Spark frame. "

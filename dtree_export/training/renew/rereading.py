@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import polars as pl
 
 from dtree_export.errors import DtreeError, OptionError, TableError, WrongTypeError, option
 from dtree_export.formats.dtree.migration import as_in_source
@@ -90,7 +91,8 @@ def _is_read_once(data: TableLike) -> bool:
 
 def _with_names(model: Model, data: TableLike, options: TableOptions) -> TableOptions:
     """Name the columns of a table that has no header, as `predict` does."""
-    if "names" not in options:
+    # A LazyFrame has its names, and opening it would run it.
+    if "names" not in options and not isinstance(data, pl.LazyFrame):
         with (
             suppress(DtreeError),
             open_source(data, options, expectation(model, options)) as source,

@@ -1,6 +1,5 @@
 """Reads the rows to train on: a whole table, or a sample if it is asked for or must be."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -10,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from dtree_export.model.tree import Model
-from dtree_export.support import files
 from dtree_export.support.options import only
 from dtree_export.tables.columns import Table
 from dtree_export.tables.options import TableOptions
 from dtree_export.tables.read import open_table
+from dtree_export.tables.readers.queries import run_query
 from dtree_export.tables.source import Chunk, Source
 from dtree_export.training.fit import fit
 from dtree_export.training.report.result import Report
@@ -39,7 +38,7 @@ def read_rows(
     """Few formats tell their length, so a table is read whole until it proves too long."""
     size = options.get("sample")
     if isinstance(data, pl.LazyFrame):
-        data = _collected(data, size, stack)
+        data = run_query(data, stack, lambda columns: size or rows_that_fit(columns))
     reading = stack.enter_context(open_table(data, table_options, options.get("weight")))
     source, columns = reading.source, len(reading.places)
     most = cache(lambda: rows_that_fit(columns))
@@ -87,19 +86,3 @@ def _in_slices(source: Source) -> Source:
                 yield Chunk(chunk.cells[at : at + step], chunk.lines[at : at + step])
 
     return replace(source, chunks=chunks) if source.is_in_memory else source
-
-
-def _collected(query: pl.LazyFrame, size: int | None, stack: ExitStack) -> pl.DataFrame | Source:
-    """Collect a query. A long result goes to a file, as another run might change its order."""
-    from dtree_export.tables.readers.frames import running_query
-    from dtree_export.tables.readers.records import open_columnar
-
-    with running_query():
-        most = size or rows_that_fit(len(query.collect_schema()) or 1)
-        if (frame := query.head(most + 1).collect()).height <= most:
-            return frame
-        del frame
-        with files.reporting("make a temporary copy of", "the frame"):
-            file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            query.sink_parquet(file)
-    return open_columnar(file, "the frame", "Parquet", to_train=False)
