@@ -24,6 +24,7 @@ import dtree_export as dt
 from dtree_export.errors import TableError
 from dtree_export.tables import limits
 from dtree_export.tables.read import read_table
+from dtree_export.tables.readers import records
 from dtree_export.tables.readers.packing import zstd
 from tests.tables.support import CLEAN, NAMES, ROWS, contents, lines, text
 
@@ -287,3 +288,15 @@ def test_a_file_may_unfold_only_so_far(read, monkeypatch):
     for kind in ("text", "Parquet"):
         with pytest.raises(TableError, match="limit of 100 cells"):
             read(FILES[kind])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_damage_in_the_middle_of_a_parquet_file_gives_no_partial_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "_CHUNK_CELLS", 1000)
+    table, path = pl.DataFrame({"x": range(20_000), "y": ["a", "b"] * 10_000}), tmp_path / "t"
+    table.write_parquet(path, row_group_size=1000)
+    content = path.read_bytes()
+    at = len(content) // 2
+    path.write_bytes(content[:at] + b"\xff" * 3000 + content[at + 3000 :])
+    with pytest.raises(TableError, match="cannot be read as Parquet"):
+        read_table(path, {})

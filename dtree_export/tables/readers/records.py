@@ -85,8 +85,13 @@ def open_columnar(file: Any, name: str, kind: str, to_train: bool) -> Source:
         places = {name: place for place, name in enumerate(header)}
         wanted = scan.select(pl.nth([places[name] for name in names]))
         with parsing(name, kind):
+            unread = scan.select(pl.len()).collect().item()
             for frame in wanted.collect_batches(chunk_size=_CHUNK_CELLS // len(names) + 1):
+                unread -= frame.height
                 yield frame, None
+            # Older releases of polars end the batches early at damage, with no error.
+            if unread:
+                raise OSError("some of its rows are damaged")
 
     return replace(
         typed_source(name, header, frames), exact=True, levels=enum_levels(schema), index=index
