@@ -9,6 +9,7 @@ import numpy as np
 
 from dtree_export.errors import OptionError, notice, option
 from dtree_export.evaluate.evaluation import Evaluation
+from dtree_export.evaluate.evidence import Origin
 from dtree_export.evaluate.scoring import score
 from dtree_export.model.columns import as_text
 from dtree_export.model.tree import MAX_DEPTH, Model, Node
@@ -63,13 +64,14 @@ class Training:
     ) -> None:
         own = only(TrainingOptions, options)
         self._work = Progress(own, progress)
+        self.holdout_origin: Origin = "holdout"
         self.learner = learner = Learner(table, own, watch=self._work.watch)
         self.grower, self.held_out = _hold_out(learner.grower, own.get("holdout"))
         rows, self._folds = len(self.grower.rows), own.get("cv") or _DEFAULT_FOLDS
         self._is_folded = "cv" in own or own["sizes"]
         if self._is_folded and self._folds > rows:
             raise OptionError(
-                f"{option('cv', self._folds)} needs as many rows, and the table has {rows}."
+                f"{option('cv', self._folds)} needs as many rows, and there are {rows} to train on."
             )
         if (text := own.get("split")) is not None:
             self.start_from(
@@ -104,7 +106,7 @@ class Training:
         evidence = None
         if len(self.held_out):
             held_out = routed(grower, built.model, self.held_out)
-            evidence = holdout_evidence(grower, held_out, self.held_out)
+            evidence = holdout_evidence(grower, held_out, self.held_out, self.holdout_origin)
             title = f"Held-out {{}}, {counted(len(self.held_out), 'row')}"
             honest[title] = score([held_out])
         if self._is_folded:

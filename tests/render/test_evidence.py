@@ -99,6 +99,7 @@ def test_the_page_says_which_rows_it_scored(tmp_path):
     assert "400 rows of loans.csv. The scores hold" in origin(held, data=TABLE)
     assert "flatter the tree" in origin(whole, data=TABLE)
     assert origin(whole) is None
+    assert "may have seen them" in origin(dt.train(TABLE, from_=whole, holdout=0.25))
 
 
 def test_a_table_needs_a_page_and_its_options_a_table(tmp_path):

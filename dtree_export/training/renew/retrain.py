@@ -100,6 +100,7 @@ def _renewed(
         training.record = with_age(training.record, old)
     lines += describe_changes(old, model)
     if len(training.held_out):
+        training.holdout_origin = "renewal"
         lines.append(
             "The old splits may have seen the held-out rows, which would flatter their score."
         )

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from dtree_export.evaluate.evaluation import Evaluation
-from dtree_export.evaluate.evidence import Evidence, cells_of, gather
+from dtree_export.evaluate.evidence import Evidence, Origin, cells_of, gather
 from dtree_export.evaluate.scoring import Routed, score
 from dtree_export.model.tree import Model, Node
 from dtree_export.support.arrays import Ints
@@ -30,11 +30,13 @@ def routed(grower: Grower, model: Model, rows: Ints) -> Routed:
     return with_truth(grower, model, rows, model.nodes, route(model, grower.task.table, rows))
 
 
-def holdout_evidence(grower: Grower, held_out: Routed, rows: Ints) -> Callable[[], Evidence]:
+def holdout_evidence(
+    grower: Grower, held_out: Routed, rows: Ints, origin: Origin
+) -> Callable[[], Evidence]:
     """Return what sums up the held-out rows for a page, so that only a page pays for that."""
     used = {feature.name for feature in held_out.model.used}
     columns = (column for column in grower.task.table.features if column.name in used)
-    return cache(partial(gather, held_out, cells_of(columns, rows), "holdout"))
+    return cache(partial(gather, held_out, cells_of(columns, rows), origin))
 
 
 def fold_growers(grower: Grower, folds: int) -> Iterator[tuple[Grower, Ints]]:
