@@ -47,8 +47,8 @@ def form_of(path: PathLike, to: str | None = None) -> str:
     if to is None or path == STANDARD_INPUT:
         if own is None:
             raise OptionError(
-                f"Cannot tell what to write to {path}. End its name with one of {', '.join(forms)}. "
-                f"For another suffix, export it with {option('to')}."
+                f"Cannot tell what to write to {path}. End its name with one of "
+                f"{', '.join(forms)}. For another suffix, export it with {option('to')}."
             )
         return own
     check_choice("to", to, TEXT_FORMS)
