@@ -172,7 +172,8 @@ class TreeClassifier(ClassifierMixin, _parameters(_OPTIONS)):  # type: ignore[mi
             X: Rows with the columns that `fit` had.
         """
         answers = self._answers(X)
-        return self.classes_.take(self._places(answers))
+        labels: NDArray[Any] = self.classes_.take(self._places(answers))
+        return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each row's probabilities, in the order of `classes_`.

@@ -30,8 +30,7 @@ def leaf_scores(routed: Routed, positive: Value | None) -> tuple[LeafScore, ...]
     outcomes, scale, totals = _outcomes(routed, labels, weights)
 
     def sums(amounts: Floats | Ints | None) -> list[float]:
-        found: list[float] = np.bincount(stops, amounts, len(model.nodes)).tolist()
-        return found
+        return list(np.bincount(stops, amounts, len(model.nodes)).tolist())
 
     squared = routed.groups.squares / unit / unit if routed.groups else weights**2
     rows, weight, squares, hits = map(sums, (routed.rows, weights, squared, weights * outcomes))

@@ -96,10 +96,10 @@ def _class_scores(
     sizes: Ints | None,
 ) -> Evaluation:
     size, cells = len(labels), truth * len(labels) + predicted
-    confusion, amounts = (
+    counts, amounts = (
         np.bincount(cells, each, size**2).reshape(size, size) for each in (sizes, weights)
     )
-    confusion = confusion.astype(int)
+    confusion: Ints = counts.astype(int)
     facts = (confusion.sum(1), amounts.diagonal(), amounts.sum(1), amounts.sum(0))
     classes = tuple(
         ClassScore(label, rows, right / said if said else None, right / true if true else None)
@@ -109,7 +109,7 @@ def _class_scores(
         head,
         accuracy=accuracy(truth, predicted, weights),
         baseline=float(amounts.sum(1).max() / amounts.sum()),
-        majority=labels[amounts.sum(1).argmax()],
+        majority=labels[int(amounts.sum(1).argmax())],
         classes=classes,
-        confusion=tuple(map(tuple, confusion.tolist())),
+        confusion=tuple(tuple(row) for row in confusion.tolist()),
     )

@@ -23,7 +23,7 @@ _FEWEST_ROWS = 20
 def rounded_range(numbers: Floats) -> tuple[float, float] | None:
     """Return the least and the greatest finite number, rounded outward to two digits."""
     ends = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if not np.isfinite(ends).all():
+    if not np.isfinite(np.array(ends)).all():
         finite = numbers[np.isfinite(numbers)]
         return rounded_range(finite) if len(finite) else None
     low, high = (

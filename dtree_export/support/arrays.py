@@ -33,7 +33,8 @@ def run_lengths(starts: Ints, total: int) -> Ints:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Concatenate `range(start, start + size)` for each pair."""
     offsets: Ints = (starts - sizes.cumsum() + sizes).repeat(sizes)
-    return np.arange(len(offsets)) + offsets
+    joined: Ints = np.arange(len(offsets)) + offsets
+    return joined
 
 
 def first_argmax(scores: Floats, starts: Ints, run: Ints) -> Ints:

@@ -43,7 +43,7 @@ class Figure(NamedTuple):
             return False
         if self.is_all:
             return self.equals(total, slack)
-        return self.value > total and self.others.min() >= 0
+        return self.value > total and float(self.others.min()) >= 0
 
     def is_mean(self, slack: float = 1e-9) -> bool:
         return len(self.others) > 1 and self.equals(float(self.others.mean()), slack)

@@ -33,7 +33,8 @@ def missing_rows(column: Inferred) -> NDArray[np.bool_]:
     if isinstance(column, Numbers):
         return np.isnan(column.cells)
     if isinstance(column, TextColumn) and column.blank.any():
-        return np.append(column.blank, True)[column.codes]
+        is_blank: NDArray[np.bool_] = np.append(column.blank, True)[column.codes]
+        return is_blank
     return column.codes < 0
 
 

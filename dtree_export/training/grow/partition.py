@@ -25,7 +25,8 @@ def partition(
         """Look each row's destination up, given the node and the first code of each run."""
         widths = binned.widths.take(splits.feature) + 1
         offsets = widths.cumsum() - widths
-        look_up = step_function(offsets[node] + code, destination, widths.sum(), len(sample.rows))
+        size = int(widths.sum())
+        look_up = step_function(offsets[node] + code, destination, size, len(sample.rows))
         columns = splits.feature * binned.codes.shape[1]
 
         def destinations(part: slice) -> Ints:

@@ -134,7 +134,7 @@ def _codes_by_grid(cells: Floats, edges: Floats) -> Ints:
     table = np.append(rising[half:], rising[half - 1 :: -1])
 
     def codes(part: slice) -> Ints:
-        found = table.take(squares(cells[part]))
+        found: Ints = table.take(squares(cells[part]))
         unsure = (found == 0).nonzero()[0]
         found[unsure] = _codes_by_search(cells[part].take(unsure), edges)
         return found

@@ -97,7 +97,7 @@ def _figures(grower: Grower, level: Level) -> dict[str, Floats]:
 def _candidate_splits(grower: Grower, level: Level, is_told: Flags) -> dict[int, dict[int, Split]]:
     """Return each feature's split as the model would have it, by node and then by feature."""
     is_wanted = is_told & np.isfinite(level.candidates.gain.T)  # (features, nodes)
-    features = np.indices(is_wanted.shape)[0]
+    features = np.arange(len(is_wanted))[:, None].repeat(is_wanted.shape[1], axis=1)
     found: dict[int, dict[int, Split]] = defaultdict(dict)
     # Each feature takes a copy of the rows, so a large level is done a few features at a time.
     for part in pieces(len(features), PIECE // len(level.sample.rows) + 1):

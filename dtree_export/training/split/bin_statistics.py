@@ -110,7 +110,8 @@ class Sparse:
 
     def of_class(self, labels: Ints) -> Ints:
         wanted = self.label == labels.take(self.bin_index)
-        return np.bincount(self.bin_index, self.amount * wanted, self.bins)
+        # The amounts are whole, and so are their sums.
+        return np.bincount(self.bin_index, self.amount * wanted, self.bins).astype(np.int64)
 
     def heaviest(self) -> Ints:
         order = np.lexsort((self.label, -self.amount, self.bin_index))
