@@ -97,7 +97,7 @@ def _results(target):
 def test_code_agrees_with_the_interpreter(target, name):
     found = [(made, verdict) for each, made, verdict in _results(target) if each == name]
     if not found:
-        pytest.skip(f"{target} does not take this tree")
+        pytest.skip(f"the traits of {target} leave this tree out")
     for made, verdict in found:
         assert verdict.ok and verdict.rows, f"{verdict}\n{excerpt(made)}"
 
