@@ -427,13 +427,11 @@ class Tree:
             raise OptionError('Name each file to save, as in save("tree.json", "predict.py").')
         if row is not None:
             interpreter.check_row(self.model, row, "fallback")
-        has_page = any(outputs.form_of(path, to) == "html" for path in paths)
-        evidence = self._evidence(data, has_page, options)
         forms = [outputs.form_of(path, to) for path in paths]
+        evidence = self._evidence(data, "html" in forms, options)
         code = outputs.code_options(forms, only(CodeOptions, options))
         contents = {}
-        for path in paths:
-            form = outputs.form_of(path, to)
+        for path, form in zip(paths, forms, strict=True):
             outputs.check_output(path, form, force=options["force"], tree=self.model)
             if form in outputs.PICTURES:
                 from dtree_export.render.pictures import render

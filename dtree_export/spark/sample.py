@@ -30,7 +30,7 @@ from dtree_export.tables.source import Chunk
 from dtree_export.training.sampling.draw import check_drawn
 from dtree_export.training.sampling.plan import chosen_size, quotas, rows_that_fit
 from dtree_export.training.sampling.sampled import Drawn
-from dtree_export.training.sampling.strata import MOST_CELLS, Settled, settle
+from dtree_export.training.sampling.strata import MOST_CELLS, UNSETTLED, Settled, settle
 
 _SEED = 0
 # The most rows that are collected unasked. Each passes through Python on its way.
@@ -96,11 +96,11 @@ def _strata(frame: DataFrame, reading: Reading, options: Mapping[str, Any]) -> _
     if len(found) > MOST_CELLS:
         rows, filled = target.agg(fn.count("*"), fn.count(name)).collect()[0]
         stratum = fn.when(text.isNotNull(), 0)
-        return _Strata(rows, np.array([filled]), stratum, Settled(np.zeros(0, int), None))
+        return _Strata(rows, np.array([filled]), stratum, UNSETTLED)
     texts = sorted(x for x in found if x is not None)
     counts = [found[x] for x in texts]
     settled = settle(reading, from_texts(texts, name, target).to_list(), counts, options)
-    totals = np.bincount(settled.strata + 1, counts, 2)[1:].astype(int)
+    totals = settled.totals(counts)
     pairs = (f"{SPARK.string(x)}, {at}" for x, at in zip(texts, settled.strata, strict=True))
     stratum = fn.try_element_at(fn.expr(f"map({', '.join(pairs)})"), text)
     return _Strata(sum(found.values()), totals, stratum if texts else fn.lit(-1), settled)

@@ -132,3 +132,8 @@ ALGORITHMS: Mapping[TaskName, Mapping[str, Algorithm]] = {
         "compact": replace(_COMPACT, criterion=SquaredError, score=NET_BITS, min_leaf=5),
     },
 }
+
+
+def can_regress(name: str | None) -> bool:
+    """Whether the algorithm that a user named, or left to us, can predict a number."""
+    return name in (None, "auto", *ALGORITHMS["regression"])

@@ -11,7 +11,7 @@ from dtree_export.errors import OptionError, TableError, option
 from dtree_export.model.tree import MAX_DEPTH, Node
 from dtree_export.support.arrays import Flags
 from dtree_export.tables.columns import Categories, Table
-from dtree_export.training.algorithms import ALGORITHMS, Algorithm
+from dtree_export.training.algorithms import ALGORITHMS, Algorithm, can_regress
 from dtree_export.training.build.nodes import BuiltTree, build_tree
 from dtree_export.training.grow.grower import Grower, Level
 from dtree_export.training.grow.start_tree import StartTree
@@ -158,10 +158,9 @@ def _splitter(
 
 def _choose_algorithm(table: Table, options: TrainingOptions) -> tuple[Table, TaskName, str]:
     name = options.get("algorithm") or "auto"
-    can_regress = name in ("auto", *ALGORITHMS["regression"])
-    if options.get("task") == "regression" and not can_regress:
+    if options.get("task") == "regression" and not can_regress(name):
         raise OptionError(f"{name} only classifies. Use {option('algorithm', 'cart')} or compact.")
-    table, task = infer_task(table, options.get("task"), can_regress)
+    table, task = infer_task(table, options.get("task"), can_regress(name))
     if name != "auto":
         return table, task, name
     if table.rows >= TEACHING_ROWS or task == "regression":

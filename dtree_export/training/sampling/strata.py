@@ -17,7 +17,7 @@ from dtree_export.tables.readers.frames import from_objects
 from dtree_export.tables.source import Chunk, Codes, cell_text, count_codes, factorize, per_row
 from dtree_export.tables.types.leave_out import missing_rows
 from dtree_export.tables.types.mixed import refuse_nested
-from dtree_export.training.algorithms import ALGORITHMS
+from dtree_export.training.algorithms import can_regress
 from dtree_export.training.options import TaskName
 from dtree_export.training.prepare.infer_task import infer_task
 
@@ -34,6 +34,14 @@ class Settled(NamedTuple):
     task: TaskName | None
     notes: tuple[str, ...] = ()
 
+    def totals(self, rows: Sequence[int]) -> Ints:
+        """Return the rows of each stratum, given those of each cell."""
+        return np.bincount(self.strata + 1, rows, 2)[1:].astype(int)
+
+
+# A target with no cells, or with too many distinct ones to look at.
+UNSETTLED = Settled(np.zeros(0, int), None)
+
 
 def settle(
     reading: Reading,
@@ -47,7 +55,7 @@ def settle(
     They are repeated in proportion, so that the rules for a whole column decide.
     """
     if not cells:
-        return Settled(np.zeros(0, int), None)
+        return UNSETTLED
     repeats = np.ceil(np.array(rows) * min(_MOST_REPEATS / sum(rows), 1)).astype(int)
     each, first = np.arange(len(cells)).repeat(repeats), repeats.cumsum() - repeats
     column = from_objects([cells[at] for at in each.tolist()])
@@ -55,8 +63,8 @@ def settle(
     is_known = ~missing_rows(target)
     if not is_known.any():
         return Settled(np.full(len(cells), -1), None)
-    can_regress = options.get("algorithm", "auto") in ("auto", *ALGORITHMS["regression"])
-    table, task = infer_task(Table((), target).where(is_known), options.get("task"), can_regress)
+    known = Table((), target).where(is_known)
+    table, task = infer_task(known, options.get("task"), can_regress(options.get("algorithm")))
     strata = np.full(len(each), -1)
     strata[is_known] = table.target.codes if isinstance(table.target, Categories) else 0
     return Settled(strata.take(first), task, table.notes)
@@ -82,13 +90,13 @@ class Strata:
                     firsts[text] = cells[row], int(chunk.lines[row])
         self._stratum_of: dict[str, int] | None = None
         self.totals: Ints = np.array([filled])
-        self.settled = Settled(np.zeros(0, int), None)
+        self.settled = UNSETTLED
         if len(firsts) <= MOST_CELLS:
             distinct, lines = ([pair[at] for pair in firsts.values()] for at in (0, 1))
             counts = [rows[text] for text in firsts]
             self.settled = settle(reading, distinct, counts, options, lines)
             self._stratum_of = dict(zip(firsts, self.settled.strata.tolist(), strict=True))
-            self.totals = np.bincount(self.settled.strata + 1, counts, 2)[1:].astype(int)
+            self.totals = self.settled.totals(counts)
 
     def of(self, chunk: Chunk) -> Codes:
         """Return each row's stratum, or -1 for a row with no target."""

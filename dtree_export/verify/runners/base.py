@@ -120,6 +120,14 @@ class BaseRunner:
         self.seconds: float = _BASE_SECONDS
         # The features and the classes that each job's code lists, in a language that has lists.
         self.lists: dict[int, list[list[Value]]] = {}
+        self._rules: dict[int, CellRule] = {}
+
+    def rule(self, feature: Column) -> CellRule:
+        """Return a feature's cell rule, which is made once for all of its cells."""
+        # By identity, as a feature has no hash. A rule holds its feature, so no id is used again.
+        if id(feature) not in self._rules:
+            self._rules[id(feature)] = CellRule(feature)
+        return self._rules[id(feature)]
 
     def holds(self, feature: Column, row: Row) -> bool:
         """Whether a caller in this language could pass a row's cell at all."""

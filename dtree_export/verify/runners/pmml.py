@@ -13,7 +13,6 @@ from dtree_export.errors import ToolchainError
 from dtree_export.formats.pmml.answers import ROUNDING
 from dtree_export.formats.pmml.columns import takes_text
 from dtree_export.formats.pmml.writer import output_names
-from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value, as_text
 from dtree_export.support.resources import TEMPLATES
 from dtree_export.verify.runners.base import BaseRunner, Job, Outcome, find
@@ -32,8 +31,7 @@ class Runner(BaseRunner):
         if isinstance(cell, str) and feature.kind != "string":
             if feature.kind == "boolean":
                 return True
-            rule = CellRule(feature)
-            is_listed = cell in rule.markers or cell in feature.aliases
+            is_listed = cell in self.rule(feature).markers or cell in feature.aliases
             return is_listed or (takes_text(feature) and not re.search(r"\d|inf", cell, re.I))
         return super().holds(feature, row)
 

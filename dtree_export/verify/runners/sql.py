@@ -15,8 +15,8 @@ from dtree_export.codegen.targets.sql_dialects import DIALECTS
 from dtree_export.codegen.targets.sql_inline import is_certain
 from dtree_export.codegen.targets.sql_select import is_jinja, unescape_jinja
 from dtree_export.errors import ToolchainError
-from dtree_export.model.cells import CellRule
 from dtree_export.model.columns import Column, Value
+from dtree_export.support.names import unused
 from dtree_export.verify.runners import mariadb, postgres
 from dtree_export.verify.runners.base import BaseRunner, CodeFailure, Job, Outcome, find
 from dtree_export.verify.runners.sql_tables import (
@@ -66,7 +66,6 @@ class Runner(BaseRunner):
         self.is_ansi = dialect == "ansi"
         self.engines = list(_installed()) if self.is_ansi else [dialect or "sqlite"]
         self.title = ", ".join(ENGINES[engine] for engine in self.engines)
-        self._rules: dict[int, CellRule] = {}
 
     def holds(self, feature: Column, row: Row) -> bool:
         if feature.name not in row:
@@ -76,8 +75,7 @@ class Runner(BaseRunner):
             return False
         if not self.is_ansi:
             return True
-        rule = self._rules.setdefault(id(feature), CellRule(feature))
-        return super().holds(feature, row) and is_certain(rule, cell)
+        return super().holds(feature, row) and is_certain(self.rule(feature), cell)
 
     def handed(self, job: Job, row: TableRow) -> Row | None:
         if self.is_ansi:
@@ -186,10 +184,7 @@ def _select_of(job: Job) -> Emitter | None:
 
 def _order(table: Table) -> str:
     """Name the column of the rows' numbers."""
-    name, taken = "n", {name.lower() for name in table.names}
-    while name in taken:
-        name += "n"
-    return name
+    return unused("n", {name.lower() for name in table.names})
 
 
 def _query(engine: str, number: int, code: str, table: Table, select: Emitter | None) -> Query:

@@ -9,7 +9,6 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 from typing import cast
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -46,21 +45,11 @@ class Runner(BaseRunner):
     is_dynamic = True
     title = "LibreOffice"
 
-    def __init__(self, folder: Path, dialect: str | None = None) -> None:
-        super().__init__(folder, dialect)
-        self._rules: dict[int, CellRule] = {}
-
     def holds(self, feature: Column, row: Row) -> bool:
-        cell = _entered(self._rule(feature), row.get(feature.name))
+        cell = _entered(self.rule(feature), row.get(feature.name))
         if isinstance(cell, float):
             return is_in_range(cell)
         return feature.name in row and xlsx.text_length(str(cell)) <= xlsx.MAX_TEXT
-
-    def _rule(self, feature: Column) -> CellRule:
-        # By identity, as a feature has no hash. A rule holds its feature, so no id is used again.
-        if id(feature) not in self._rules:
-            self._rules[id(feature)] = CellRule(feature)
-        return self._rules[id(feature)]
 
     def handed(self, job: Job, row: TableRow) -> Row | None:
         """Where a text file is pasted, each plain number of a feature of numbers becomes one."""
